@@ -1,0 +1,1 @@
+"""Files in and out, public data sets and saved models."""
