@@ -1,0 +1,72 @@
+"""Writing files: whole or not at all, and with users' text left as text."""
+
+from __future__ import annotations
+
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMULA = re.compile(r"[\t\n]|\s*[-+=@＝＋－＠]")
+HARMLESS = re.compile(r"[-+]((\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?)?")  # a signed number, or a bare sign
+
+
+@contextmanager
+def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary path beside `path`, with its suffix, which replaces it if the block succeeds."""
+    target = Path(os.path.realpath(path))  # so that a link stays a link
+    if os.path.isdir(target):
+        raise InputError(f"cannot write {path}: it is a folder")
+    if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe must not be replaced
+        yield Path(path)
+        return
+    if not os.path.isdir(target.parent):
+        raise InputError(f"cannot write {path}: the folder {target.parent} does not exist")
+    temporary = target.with_name(f".{secrets.token_hex(6)}-{Path(path).name[-50:]}")
+    try:
+        temporary.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, temporary)
+        yield temporary
+        with temporary.open("rb+") as stream:
+            os.fsync(stream.fileno())
+        temporary.replace(target)
+    except OSError as error:
+        if error.errno is None or str(error.filename) not in ("None", str(temporary), str(target)):
+            raise  # about some other file
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def write_csv(frame: pd.DataFrame, path_or_stream: str | os.PathLike[str] | IO[str]) -> None:
+    """Write a table, and its index if that has a name. Text that a spreadsheet would run gets a leading '."""
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    frame = frame.copy()
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in "biuf":
+            frame.isetitem(position, frame.iloc[:, position].astype(object).map(_as_text))
+    settings = {"index": False, "header": [_as_text(str(name)) for name in frame.columns]}
+    if isinstance(path_or_stream, str | os.PathLike):
+        with atomic(path_or_stream) as temporary:
+            frame.to_csv(temporary, **settings)
+    else:
+        frame.to_csv(path_or_stream, **settings)
+
+
+def _as_text(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    cell = re.sub("\r\n?", "\n", cell)  # a bare return may go unquoted, and would then start a new row
+    return "'" + cell if FORMULA.match(cell) and not HARMLESS.fullmatch(cell) else cell
