@@ -34,6 +34,11 @@ def tidy(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", cell).split())
 
 
+def fold(cell: str) -> str:
+    """What is left of a text without its letter case, the width of its letters and a closing full stop."""
+    return tidy(unicodedata.normalize("NFKC", cell)).casefold().removesuffix(".")
+
+
 def key(name: object) -> str:
     """What names are matched by: spaces and letter case do not count."""
     return tidy(str(name).replace("_", " ")).casefold()

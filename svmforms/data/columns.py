@@ -16,9 +16,8 @@ from .records import Options, listing, show
 FEATURES = ("number", "category", "sequence")
 UNNAMED = re.compile(r"|unnamed: \d+(\.\d+)?|\.\.\.1")
 ID_NAME = re.compile(r"(.+[ .-])?id|index|idx|row[ .]?names?|(sample|patient|subject|row)id")
-COUNTER_NAME = re.compile(
-    r"(sample|patient|subject|case|row|obs|record|name|no|nr|number)s?( no| number)?\.?"
-)
+COUNTER_NAME = re.compile(r"|(sample|patient|subject|case|row|obs|record|name|no|nr)( no| number| name)?\.?")
+DRESSED = re.compile(r"[-+−(<>=~'\"$€£¥\s]*[.,]?\d")  # starts like a number: $5, 5 kg, a date
 SEQUENCE_NAMES = frozenset(["seq", "sequence", "peptide"])
 
 
@@ -68,15 +67,24 @@ def holds_sequences(grid: Grid, column: int) -> bool:
 def is_id(grid: Grid, column: int) -> bool:
     """Whether the column names or numbers the rows."""
     name = key(grid.header[column]) if grid.header else None
-    if name is not None and (ID_NAME.fullmatch(name) or re.search("[a-z](ID|Id)$", grid.name(column))):
-        return True
     if name is not None and UNNAMED.fullmatch(name) and (name or column == 0):
         return True
-    if column > 0 or len(set(grid.cells[:, 0].tolist())) < len(grid.cells):
+    named = name is not None and bool(
+        ID_NAME.fullmatch(name) or re.search("[a-z](ID|Id)$", grid.name(column))
+    )
+    counter = name is not None and bool(COUNTER_NAME.fullmatch(name))
+    if not (named or counter or column == 0):
         return False
-    if any(map(is_number, sample(grid, 0))):
-        return bool(COUNTER_NAME.fullmatch(name or "")) or (grid.name(0) == "X" and _counts_rows(grid, 0))
-    return len(grid.cells) > 2 and name not in LABEL_NAMES and not holds_sequences(grid, 0)
+    values = grid.notation.parse(grid.cells[:, column])
+    if named or len(set(grid.cells[:, column].tolist())) < len(values):
+        return named and not (name == "index" and np.any(values % 1 > 0))  # a refractive index, say
+    if np.isnan(values).all():
+        dressed = not counter and most(DRESSED.match(cell) is not None for cell in sample(grid, column))
+        return (
+            len(values) > 2 and name not in LABEL_NAMES and not dressed and not holds_sequences(grid, column)
+        )
+    renamed = grid.name(column) == "X" and values[0] == 1 and np.all(np.diff(values) == 1)  # by R's read.csv
+    return bool(renamed or (counter and np.all(values % 1 == 0)))
 
 
 def assign(grid: Grid, options: Options) -> list[dict[str, Any]]:
@@ -100,12 +108,13 @@ def assign(grid: Grid, options: Options) -> list[dict[str, Any]]:
         )
     kinds[found[0]] = "label"
     free = [j for j in range(len(names)) if j not in kinds]
-    if free and free[0] not in keep and len(grid.cells) >= 8 and _counts_rows(grid, free[0]):
-        number = grid.column_numbers[free[0]]
-        raise InputError(
-            f"{show(names[free[0]])} counts the rows; add --ignore {number} if it is an index, "
-            f"or --keep {number} if it is a feature"
-        )
+    for j in free:
+        if j not in keep and _could_be_index(grid, j):
+            number = grid.column_numbers[j]
+            raise InputError(
+                f"{show(names[j])} looks like an index; add --ignore {number} if it is one, "
+                f"or --keep {number} if it is a feature"
+            )
     kinds |= {j: _kind(grid, j) for j in free}
     if not set(kinds.values()) & set(FEATURES):
         raise InputError(f"there is no feature column beside the label {show(names[found[0]])}")
@@ -124,6 +133,10 @@ def match(grid: Grid, options: Options, schema: dict[str, Any]) -> dict[int, dic
     if grid.header and schema.get("header"):
         places = {key(names[j]): j for j in free}
         placed = {places[key(c["name"])]: c for c in [*features, label] if c and key(c["name"]) in places}
+        wanted = {key(column["name"]) for column in features}
+        for j in free:
+            if key(grid.name(j)) in wanted and key(names[j]) not in wanted and names[j] != grid.name(j):
+                raise InputError(f"two columns are named {show(grid.name(j))}; rename one")
     else:
         unlabelled = [column for column in columns if column is not label]
         labelled = [column for column in columns if column is label or column["kind"] in FEATURES]
@@ -156,9 +169,20 @@ def match(grid: Grid, options: Options, schema: dict[str, Any]) -> dict[int, dic
     return placed | {j: {"name": names[j], "kind": "id" if is_id(grid, j) else "ignored"} for j in others}
 
 
-def _counts_rows(grid: Grid, column: int) -> bool:
+def _could_be_index(grid: Grid, column: int) -> bool:
+    """Whether the column counts the rows for longer than a toy problem's feature would.
+
+    The first column may also be a shuffled or filtered index or, with no header, any serial number.
+    """
+    if len(grid.cells) < 8 or (column > 0 and grid.cells[7, column][:1] not in ("7", "8")):
+        return False
     values = grid.notation.parse(grid.cells[:, column])
-    return bool(values[0] in (0, 1) and np.all(np.diff(values) == 1))
+    if column > 0 or len(values) < 30:
+        return bool(values[0] in (0, 1) and np.all(np.diff(values) == 1))
+    serial = np.all(values % 1 == 0) and values.min() >= 0 and len(np.unique(values)) == len(values)
+    return bool(
+        serial and (not grid.header or np.ptp(values) < 2 * len(values) or np.all(np.diff(values) > 0))
+    )
 
 
 def _check_orientation(grid: Grid, names: set[str] | frozenset[str]) -> None:
@@ -203,8 +227,7 @@ def _kind(grid: Grid, column: int) -> str:
         return "number" if any(grid.cells[:, column].tolist()) else "ignored"
     if holds_sequences(grid, column):
         return "sequence"
-    dressed = (re.match(r"[-+−(<>=~'\"$€£¥\s]*[.,]?\d", value) is not None for value in values)  # $5, 5 kg
-    if any(map(is_number, values)) or most(dressed):
+    if any(map(is_number, values)) or most(DRESSED.match(value) is not None for value in values):
         return "number"
     if len(values) > 1000 or (len(values) > 5 and 2 * len(values) > len(grid.cells)):
         number = grid.column_numbers[column]

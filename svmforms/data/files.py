@@ -16,6 +16,7 @@ __all__ = ["Dataset", "read"]
 
 READERS = {"table": read_table, "libsvm": read_libsvm, "fasta": read_fasta}
 TITLES = {"table": "a table", "libsvm": "a LIBSVM file", "fasta": "a FASTA file"}
+REPEATED = ("transpose", "decimal", "zero_based")  # the options that a schema carries
 TABLE_ONLY = ("ignore", "keep", "categorical", "header", "transpose", "decimal")
 NOT_FOR = {
     "table": ("zero_based",),
@@ -51,7 +52,7 @@ def read(
                 raise InputError(f"--{name.replace('_', '-')} does not apply to {TITLES[form]}")
         if schema:
             _check_format(form, schema)
-            given = {name: schema["options"].get(name) for name in ("transpose", "zero_based")} | given
+            given = {name: schema["options"].get(name) for name in REPEATED} | given
         return READERS[form](lines, Options(**given), schema)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

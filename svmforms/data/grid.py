@@ -1,7 +1,6 @@
 """A table's cells: its separator, its title and its header."""
 
 import csv
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -95,8 +94,8 @@ def _rows(lines: list[str], separator: str, strict: bool = True) -> Iterator[Row
 
 
 def _separator(lines: list[str]) -> str:
-    """Of the marks that split most rows, the one that leaves most numbers. Spaces are the last resort."""
-    scores = {}
+    """Of the marks that split most rows, the one that leaves most text as numbers. Spaces come last."""
+    scores: dict[str, int] = {}
     for mark in "\t;,| ":
         try:
             rows = [row for _, row in islice(_rows(lines, mark, strict=False), HEAD)]
@@ -105,7 +104,7 @@ def _separator(lines: list[str]) -> str:
         rows = [row for row in rows if not row[0].startswith("#")] or rows
         if rows and most(len(row) > 1 for row in rows[len(rows) // 3 :]) and not (mark == " " and scores):
             sample = [cell.strip() for row in rows for cell in row[:50]]
-            scores[mark] = sum(map(is_number, sample)) / len(sample)
+            scores[mark] = sum(map(len, filter(is_number, sample)))
     return max(scores, key=scores.__getitem__, default=",")
 
 
@@ -169,6 +168,7 @@ def _cells(rows: Iterator[Row], width: int) -> tuple[np.ndarray, np.ndarray]:
             _check_size(len(numbers), width)
             blocks.append(np.array(list(map(str.strip, block)), dtype=TEXT))
             block = []
+    _check_size(len(numbers), width)
     blocks.append(np.array(list(map(str.strip, block)), dtype=TEXT))
     return np.concatenate(blocks).reshape(-1, width), np.array(numbers)
 
@@ -186,7 +186,8 @@ def _has_header(rows: list[list[str]], known: set[str], where: str) -> bool:
         if numeric:
             over_numbers.append(cell)
         elif cell not in MISSING and column:
-            over_words.append((cell, column, repeats))
+            belongs = repeats or (are_sequences(column) and are_sequences([cell]))
+            over_words.append((cell, column, belongs))
         if is_word(cell) and not repeats and (key(cell) in known or key(cell) in LABEL_NAMES):
             named = named or numeric or len(cell) > 1
     counted = [cell for cell in first if is_number(cell)]
@@ -195,21 +196,17 @@ def _has_header(rows: list[list[str]], known: set[str], where: str) -> bool:
     unnamed_index = first[0] == "" and len(set(columns[0])) == len(rows) - 1
     if named or (counted and counts and unnamed_index):
         return True
+    like_a_sample = any(belongs for *_, belongs in over_words)
     if not any(map(is_number, over_numbers)):
-        if words:
-            # One mistyped number beside ordinary cells is no header.
-            typed = all(re.match(r"[-+.]?\d", cell) for cell in words)
-            if not (typed and any(r or are_sequences([cell]) for cell, _, r in over_words)):
-                return True
-        else:
-            return not any(repeats or are_sequences([cell]) for cell, _, repeats in over_words)
+        if len(words) != 1 or not like_a_sample:  # one mistyped number beside ordinary cells is no header
+            return bool(words) or not (like_a_sample or (over_numbers and not any(over_numbers)))
     elif not words:
         stranger = any(not r and len(column) >= 5 * len(set(column)) for _, column, r in over_words)
         if len(rows) == HEAD:  # a rare class may come only further down
             stranger = stranger and len(set(counted)) == len(counted) and all(map(str.isdecimal, counted))
         if not stranger and not (counts and len(counted) > 2):
             return False
-    elif 2 * len(words) > len(over_numbers) and not any(repeats for *_, repeats in over_words):
+    elif 2 * len(words) > len(over_numbers) and not like_a_sample:
         return True
     odd = f", or hold a mistyped number ({show(words[0])})" if words else " or a sample"
     raise InputError(f"{where} could be a header{odd}; say which with --header or --no-header")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from .cells import MISSING, TEXT, Notation, Where, is_number, key, most, tidy
+from .cells import MISSING, TEXT, Notation, Where, fold, is_number, key, most, tidy
 from .records import Options, count, listing, show
 
 LABEL_NAMES = frozenset(["label", "labels", "class", "classes", "class label", "target", "y"])
@@ -18,6 +18,8 @@ def could_be_labels(cells: list[str], notation: Notation) -> bool:
     """Whether the cells are a few names or whole numbers, repeated."""
     present = [cell for cell in cells if cell not in MISSING]
     distinct = list(set(present))
+    if len(distinct) <= 10 * MAX_GUESSED_CLASSES:
+        distinct = list(set(map(fold, distinct)))
     if not 2 <= len(distinct) <= max(2, min(len(present) // 2, MAX_GUESSED_CLASSES)):
         return False
     values = notation.parse(np.array(distinct, dtype=TEXT))
@@ -31,11 +33,11 @@ def spell(cells: list[str], where: Where, merge_case: bool) -> list[str]:
     for cell, _ in Counter(cells).most_common():
         if "\n" in cell:
             raise InputError(f"{where(cells.index(cell))}: {show(cell)} spans lines; is a quote left open?")
-        spelling[cell] = first.setdefault(tidy(cell).casefold(), tidy(cell))
+        spelling[cell] = first.setdefault(fold(cell), tidy(cell))
         if spelling[cell] != tidy(cell) and not merge_case:
             raise InputError(
-                f"{where(cells.index(cell))}: {show(cell)} and {show(spelling[cell])} differ only in case; "
-                "add --merge-case if they are the same, or rename one"
+                f"{where(cells.index(cell))}: {show(cell)} and {show(spelling[cell])} differ only in case "
+                "or form; add --merge-case if they are the same, or rename one"
             )
     return [spelling[cell] for cell in cells]
 

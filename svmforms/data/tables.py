@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from .cells import MISSING, SEQUENCE, Where, is_number, key, tidy
+from .cells import MISSING, SEQUENCE, Where, fold, is_number, key
 from .columns import FEATURES, assign, match
 from .grid import MAX_CELLS, Grid, read_grid
 from .labels import read_labels, spell
@@ -74,7 +74,7 @@ def read_table(lines: list[str], options: Options, schema: dict[str, Any] | None
         "header": grid.header is not None,
         "columns": list(columns.values()),
         "n_features": len(names),
-        "options": {"transpose": grid.transposed},
+        "options": {"transpose": grid.transposed, "decimal": options.decimal},
     }
     return Dataset(X, y, names, ids, rows + 1, schema, tuple(notes))
 
@@ -117,8 +117,8 @@ def _sequences(cells: list[str], where: Where) -> np.ndarray:
 
 def _codes(cells: list[str], levels: list[str], where: Where) -> np.ndarray:
     """Each cell's place among the levels."""
-    places = {tidy(level).casefold(): code for code, level in enumerate(levels)}
-    codes = {cell: places.get(tidy(cell).casefold()) for cell in dict.fromkeys(cells)}
+    places = {fold(level): code for code, level in enumerate(levels)}
+    codes = {cell: places.get(fold(cell)) for cell in dict.fromkeys(cells)}
     for cell, code in codes.items():
         if code is None:
             raise InputError(
