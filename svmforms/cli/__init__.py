@@ -1,0 +1,38 @@
+"""The `svmforms` command. Each subcommand is a module with `add_arguments` and `run`, which imports what it needs."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from ..errors import InputError, SVMError
+
+COMMANDS = [
+    "compare",
+]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """The exit status is 0 on success, 1 if something could not be proved, 2 for bad input and 130 after Ctrl-C."""
+    parser = argparse.ArgumentParser(prog="svmforms", description="Textbook SVMs, with every answer proved optimal.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        module = importlib.import_module(f".{name}", __name__)
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    try:
+        status = args.run(args) or 0
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # as in `svmforms ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (SVMError, OSError, MemoryError) as error:
+        print("svmforms:", " ".join(str(error).split()) or "out of memory", file=sys.stderr)
+        return 2 if isinstance(error, InputError | OSError) else 1
+    except KeyboardInterrupt:
+        print("svmforms: interrupted", file=sys.stderr)
+        return 130

@@ -1,0 +1,138 @@
+"""The standard forms through which formulations and solvers meet, and the answers that pass between them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Array
+from .kernels.base import Gram
+from .problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A proposed answer, scaled so that the margin lies at yf = 1. Nothing in it is believed.
+
+    `w` is in the Gram matrix's feature space. It is carried apart from α because Σ αᵢyᵢxᵢ loses its digits at large C.
+    """
+
+    alpha: Array
+    w: Array | None = None
+    b: float | None = None  # None: the best one
+    scores: Array | None = None  # w·φ(xᵢ) as the solver has them, for a warm start
+
+    def scaled(self, factor: float) -> "Candidate":
+        w, scores = (None if part is None else part * factor for part in (self.w, self.scores))
+        return Candidate(self.alpha * factor, w, None, scores)
+
+    def towards(self, other: "Candidate", t: float) -> "Candidate":
+        """(1 − t)·self + t·other."""
+        pairs = ((self.w, other.w), (self.scores, other.scores))
+        w, scores = (None if a is None or b is None else a + t * (b - a) for a, b in pairs)
+        return Candidate(self.alpha + t * (other.alpha - self.alpha), w, None, scores)
+
+
+@dataclass(frozen=True, eq=False)
+class BoxDual:
+    """minimise ½αᵀ(Q + diag(ridge))α − Σα subject to lower ≤ α ≤ upper and, if `balanced`, yᵀα = 0.
+
+    Qᵢⱼ = yᵢyⱼKᵢⱼ, and the box holds 0. Solvers work in β = yα, where the objective is ½βᵀKβ − yᵀβ and Σβ = 0.
+    """
+
+    gram: Gram
+    y: Array
+    lower: Array
+    upper: Array
+    ridge: Array
+    balanced: bool = True
+
+    @classmethod
+    def hinge(cls, problem: Problem, C: float) -> "BoxDual":
+        zeros = np.zeros(len(problem.y))
+        return cls(problem.gram, problem.y, zeros, C * problem.weights, zeros)
+
+    @cached_property
+    def signed(self) -> tuple[Array, Array]:
+        """The bounds on β."""
+        a, b = self.y * self.lower, self.y * self.upper
+        return np.minimum(a, b), np.maximum(a, b)
+
+    @cached_property
+    def target(self) -> Array:
+        """y, less the b to expect as C → 0. Since Σβ = 0 this changes only b, and tiny scores keep their digits."""
+        if not np.isfinite(self.upper[0]):
+            return self.y
+        lean = self.upper @ self.y
+        return self.y - np.sign(lean) * (abs(lean) > 1e-12 * self.upper.sum())
+
+    def pull(self, alpha: Array) -> Array:
+        """Σ αᵢyᵢφ(xᵢ), where the features are explicit. If yᵀα = 0, it is the same from any origin."""
+        return (self.gram.features if self.balanced else self.gram.X).T @ (self.y * alpha)  # type: ignore[union-attr]
+
+    def best_intercepts(self, scores: Array) -> tuple[float, float]:
+        """The interval of b that minimises the loss of a finite box with no ridge, such as the hinge."""
+        return quantile(self.y - scores, self.upper - self.lower, float(self.signed[1].sum()))
+
+    def project(self, alpha: Array) -> Array:
+        """A feasible α nearby. Rows on a bound stay there if the others can make up the balance."""
+        alpha = np.minimum(np.maximum(alpha, self.lower), self.upper)
+        excess = self.y @ alpha
+        if not self.balanced or abs(excess) <= 1e-15 * np.abs(alpha).sum():
+            return alpha
+        heavy = excess * self.y * alpha > 0
+        for rows in (heavy & (alpha > self.lower) & (alpha < self.upper), heavy):
+            if (total := np.abs(alpha[rows]).sum()) >= abs(excess):
+                alpha[rows] *= 1 - abs(excess) / total
+                return alpha
+        return np.zeros_like(alpha)
+
+    def settled(self, alpha: Array) -> Array:
+        """A feasible α nearby, with every entry that only rounding kept off a bound put on it."""
+        reach = 1e-12 / np.maximum(self.gram.diagonal + self.ridge, 1 / (np.abs(alpha).max() or 1))
+        reach += 1e-15 * np.abs(alpha)
+        alpha = np.where(alpha <= self.lower + reach, self.lower, alpha)
+        return self.project(np.where(alpha >= self.upper - reach, self.upper, alpha))
+
+
+def quantile(values: Array, weights: Array, mass: float) -> tuple[float, float]:
+    """The interval of t for which `mass` of the weight lies below t."""
+    order = values.argsort()
+    below = weights[order].cumsum()
+    ends = np.minimum(below.searchsorted((mass * (1 - 1e-11), mass * (1 + 1e-11))), len(order) - 1)
+    return float(values[order[ends[0]]]), float(values[order[ends[1]]])
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A point of the penalised path in four numbers."""
+
+    C: float
+    slack: float  # S = Σξ
+    total: float  # Σα
+    norm: float  # ‖w‖
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The solution of the penalised problem at the C where `balance` gives two equal numbers.
+
+    The first is the larger when C is too small. Their difference should be linear in C between breakpoints.
+    """
+
+    problem: Problem
+    balance: Callable[[Summary], tuple[float, float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Witness:
+    """Proof that every classifier has a total slack of at least `least_budget`.
+
+    `weights` are u with 0 ≤ uᵢ ≤ 1 (or the row's sample weight), Σ uᵢyᵢ = 0 and Σ uᵢyᵢφ(xᵢ) = 0. Then
+    Σξᵢ ≥ Σ uᵢ(1 − mᵢ) = Σu whatever w and b are. The u-weighted mean of either class is a point of both hulls.
+    """
+
+    least_budget: float
+    weights: Array
+    point: Array | None  # that point, where the kernel has explicit features

@@ -1,0 +1,45 @@
+"""The family ½‖w‖² + Σ loss(mᵢ), whose dual is a box dual."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ..arrays import Array
+from ..contract import Dual, Formulation, Primal
+from ..forms import BoxDual, Search
+from ..problem import Problem
+
+
+@dataclass
+class LossFormulation(Formulation):
+    """A subclass gives `problem`, the `loss` of a margin, and the dual's `limits` and `ridge` for a row of weight 1.
+
+    They must agree: loss(m) is the greatest α(1 − m) − ½·ridge·α² over α within the limits. If they do not, the two
+    bounds will not meet, and nothing is certified.
+    """
+
+    power: ClassVar[int | None] = 2
+
+    def loss(self, margins: Array) -> Array:
+        raise NotImplementedError
+
+    def limits(self) -> tuple[float, float]:
+        raise NotImplementedError
+
+    def ridge(self) -> float:
+        return 0.0
+
+    def box(self, problem: Problem, alpha: Array | None = None) -> BoxDual:
+        (lower, upper), weights = self.limits(), problem.weights
+        return BoxDual(problem.gram, problem.y, float(lower) * weights, float(upper) * weights, self.ridge() / weights)
+
+    def standard_form(self, problem: Problem) -> BoxDual | Search | None:
+        return self.box(problem)
+
+    def primal(self, point: Primal) -> float:
+        return point.norm2 / 2 + float(point.problem.weights @ self.loss(point.margins))
+
+    def dual(self, point: Dual) -> float:
+        ridge = self.ridge() and self.ridge() * float(np.sum(point.alpha**2 / point.problem.weights))
+        return point.total - (point.quadratic + ridge) / 2

@@ -1,0 +1,1 @@
+"""Kernels, and the Gram matrices through which everything else sees the data."""

@@ -1,0 +1,211 @@
+"""The compiled loop behind the polynomial and Gaussian kernels.
+
+A panel is a few samples, transposed, so that one vector register holds one feature of many of them. The other
+samples stream past it a tile at a time: products first, then the kernel's function and the weighted sum while the
+tile is still in the fastest cache. The same code is compiled for float32 and for float64.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
+
+from ..arrays import Array
+from ..machine import compiled, compiled_part
+
+EXPONENTIAL = 0  # in place of a degree
+PANEL_BYTES = 512  # of one feature: eight 512-bit registers
+TILE_ROWS = 24
+COUNTING = np.arange(TILE_ROWS, dtype=np.int32)
+ZEROS, OFFSETS, FIRST_FEATURE = range(3)  # the rows of a panel
+
+
+class Rows(NamedTuple):
+    """Samples in CSR form. Dense ones all share one row of `indices`."""
+
+    values: Array
+    indices: Array
+    starts: Array
+    offsets: Array
+    width: int
+    dense: bool
+
+
+@intrinsic
+def combine(
+    _: Any, out: Any, base: Any, offset: Any, values: Any, panel: Any, place: Any, indices: Any, count: Any
+) -> Any:
+    """out = base + offset + Σ values[k]·panel[place[indices[k]]] over k < count. Arrays are addresses.
+
+    This uses LLVM's vector type to keep the running sum in registers. A numba loop would store it for every k.
+    """
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        out, base, first, values, panel, place, indices, count = arguments
+        lanes, int32 = PANEL_BYTES * 8 // offset.bitwidth, ir.IntType(32)
+        row = ir.VectorType(first.type, lanes)
+
+        def load(address: Any, kind: Any, index: Any) -> Any:
+            return builder.load(builder.gep(builder.inttoptr(address, kind.as_pointer()), [index]), align=4)
+
+        def spread(scalar: Any) -> Any:
+            one = builder.insert_element(row(None), scalar, int32(0))
+            return builder.shuffle_vector(one, one, ir.VectorType(int32, lanes)(None))
+
+        total = cgutils.alloca_once_value(builder, builder.fadd(load(base, row, int32(0)), spread(first)))
+        with cgutils.for_range(builder, count) as loop:
+            feature = load(panel, row, load(place, int32, load(indices, int32, loop.index)))
+            term = builder.fmul(spread(load(values, first.type, loop.index)), feature, flags=["contract"])
+            builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+        builder.store(builder.load(total), builder.inttoptr(out, row.as_pointer()), align=4)
+
+    return types.void(types.intp, types.intp, offset, *[types.intp] * 5), build
+
+
+def exponential(t: Any) -> Any:
+    """exp(t) for t ≤ 0, to the last place of t's own type, in steps that vectorise: 2ᵏ times a Taylor series."""
+
+
+@overload(exponential, jit_options={"fastmath": {"contract", "nnan", "nsz"}})
+def _exponential(t):  # type: ignore[no-untyped-def]  # numba compares this signature with the next one
+    real, whole, terms, floor = (np.float32, np.int32, 7, -60) if t.bitwidth == 32 else (np.float64, np.int64, 13, -600)
+    series = tuple(real(1 / math.factorial(power)) for power in reversed(range(terms)))
+    mantissa, bias = int(np.finfo(real).nmant), int(np.finfo(real).maxexp) - 1
+    per_octave, octave = real(1 / math.log(2)), real(math.log(2))
+
+    def implementation(t):  # type: ignore[no-untyped-def]
+        t = min(max(t, real(floor)), real(0))  # the floor keeps clear of slow subnormal numbers
+        k = np.rint(t * per_octave)
+        t -= k * octave
+        value = series[0]
+        for term in range(1, terms):
+            value = value * t + series[term]
+        return value * whole(whole(np.int32(k) + bias) << mantissa).view(real)
+
+    return implementation
+
+
+@compiled
+def apply_function(tile: Array, degree: int, spare: Array) -> None:
+    """Turn products into kernel values, in place. `spare` is room for a copy."""
+    if degree == EXPONENTIAL:
+        for k in range(len(tile)):
+            tile[k] = exponential(tile[k])
+        return
+    for k in range(len(tile)):
+        spare[k] = tile[k]
+    for _ in range(degree - 1):
+        for k in range(len(tile)):
+            tile[k] *= spare[k]
+
+
+@compiled_part
+def fill_panel(panel: Array, place: Array, features: Array, A: Rows, rows: Array) -> int:
+    """Transpose the samples into the panel, and return how many of its rows they use.
+
+    Each feature that occurs gets a row: `features` lists them, and `place` is its inverse, ZEROS for the rest.
+    """
+    used = FIRST_FEATURE
+    for lane in range(len(rows)):
+        start, stop = A.starts[rows[lane]], A.starts[rows[lane] + 1]
+        panel[OFFSETS, lane] = A.offsets[rows[lane]]
+        for at in range(start, stop):
+            feature = at - start if A.dense else A.indices[at]
+            if place[feature] == ZEROS:
+                place[feature], features[used] = used, feature
+                for other in range(panel.shape[1]):
+                    panel[used, other] = 0
+                used += 1
+            panel[place[feature], lane] = A.values[at]
+    return used
+
+
+@compiled_part
+def differences(out: Array, panel: Array, used: int, place: Array, B: Rows, j: int, z: Array) -> None:
+    """out = −½‖x − z‖² for each x of the panel, and sample j of B."""
+    elsewhere = 0.0
+    for k in range(used):
+        z[k] = 0
+    for at in range(B.starts[j], B.starts[j + 1]):
+        k = place[at - B.starts[j] if B.dense else B.indices[at]]
+        z[k] = B.values[at]
+        elsewhere += (k == ZEROS) * B.values[at] ** 2
+    for lane in range(len(out)):
+        out[lane] = elsewhere
+    for k in range(FIRST_FEATURE, used):
+        for lane in range(len(out)):
+            out[lane] += (panel[k, lane] - z[k]) * (panel[k, lane] - z[k])
+    for lane in range(len(out)):
+        out[lane] *= -0.5
+
+
+@compiled
+def sweep(
+    A: Rows,
+    rows: Array,
+    B: Rows,
+    columns: Array,
+    degree: int,
+    direct: bool,
+    coef: Array,
+    sums: Array,
+    out: Array,
+    room: Any,
+) -> None:
+    """sums += coef @ k(B[columns], A[rows]) or, if `coef` has no rows, `out` gets the kernel values themselves."""
+    panel, tile, spare, z, place, features = room
+    size, lanes = panel.itemsize, panel.shape[1]
+    panel_at, tile_at, counting = panel.ctypes.data, tile.ctypes.data, COUNTING.ctypes.data
+    for first in range(0, len(rows), lanes):
+        filled = min(lanes, len(rows) - first)
+        used = fill_panel(panel, place, features, A, rows[first : first + filled])
+        for top in range(0, len(columns), TILE_ROWS):
+            height = min(TILE_ROWS, len(columns) - top)
+            for k in range(height):
+                j = columns[top + k]
+                if direct:
+                    differences(tile[k * lanes : (k + 1) * lanes], panel, used, place, B, j, z)
+                    continue
+                start, count = B.starts[j], B.starts[j + 1] - B.starts[j]
+                values, indices = B.values.ctypes.data + size * start, B.indices.ctypes.data + 4 * start * (1 - B.dense)
+                line, base = tile_at + k * PANEL_BYTES, panel_at + OFFSETS * PANEL_BYTES
+                combine(line, base, B.offsets[j], values, panel_at, place.ctypes.data, indices, count)
+            apply_function(tile[: height * lanes], degree, spare)
+            for k in range(len(coef)):
+                factors = coef.ctypes.data + size * (k * len(columns) + top)
+                combine(spare.ctypes.data, panel_at, panel[ZEROS, 0], factors, tile_at, counting, counting, height)
+                total = sums[k, first:]
+                for lane in range(filled):
+                    total[lane] += spare[lane]
+            for k in range(0 if len(coef) else height):
+                source, target = tile[k * lanes :], out[top + k, first:]
+                for lane in range(filled):
+                    target[lane] = source[lane]
+        for k in range(FIRST_FEATURE, used):
+            place[features[k]] = ZEROS
+
+
+def make_room(A: Rows, longest: int) -> tuple[Array, ...]:
+    """One thread's working memory for a sweep over samples with at most `longest` stored features."""
+    lanes = PANEL_BYTES // A.values.itemsize
+    height = FIRST_FEATURE + min(A.width, lanes * longest)
+    memory = np.empty((height + 2 * TILE_ROWS + 1) * PANEL_BYTES, np.uint8)
+    lines = memory[-memory.ctypes.data % 64 :][: len(memory) - PANEL_BYTES].view(A.values.dtype).reshape(-1, lanes)
+    panel, tile, spare = lines[:height], lines[height:-TILE_ROWS].ravel(), lines[-TILE_ROWS:].ravel()
+    panel[:FIRST_FEATURE] = 0
+    return panel, tile, spare, np.empty(height, panel.dtype), np.zeros(A.width, np.int32), np.empty(height, np.int32)
+
+
+@compiled
+def compress(X: Array, values: Array, indices: Array, starts: Array) -> None:
+    """Write dense rows in CSR form, ten times faster than SciPy does. The arrays have one place to spare."""
+    at = 0
+    for i in range(X.shape[0]):
+        for k in range(X.shape[1]):
+            values[at], indices[at] = X[i, k], k
+            at += X[i, k] != 0
+        starts[i + 1] = at

@@ -1,0 +1,1 @@
+"""Solvers propose answers. They see a formulation only as a cvxpy problem or a standard form."""

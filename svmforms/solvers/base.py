@@ -1,0 +1,75 @@
+"""What a solver is given, and what it must do."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..contract import Formulation
+from ..forms import BoxDual, Candidate, Search
+from ..parameters import Parameters
+from ..problem import Problem
+from .feasibility import least_slack
+
+
+@dataclass
+class Task:
+    """One problem to solve. `judge` and `estimate` give the certificate's verdict on a candidate."""
+
+    formulation: Formulation
+    problem: Problem
+    tol: float
+    judge: Callable[[Candidate], Any]
+    estimate: Callable[[Candidate], Any]  # quicker, as it takes the candidate's own scores on trust
+    rescue: bool  # the finish will take over an answer that falls short, so there is no need to crawl
+    start: Candidate | None = None
+
+    @cached_property
+    def form(self) -> BoxDual | Search | None:
+        return self.formulation.standard_form(self.problem)
+
+    @cached_property
+    def _witness(self) -> Any:
+        return least_slack(self.problem)
+
+    def quick_to_finish(self, candidate: Candidate) -> bool:
+        """Whether the finish will take this answer to machine precision in any case, since that costs so little."""
+        if not self.rescue or len(candidate.alpha) > 1000:
+            return False
+        share = candidate.alpha / self.problem.weights
+        return np.count_nonzero((share != 0) & (share < share.max() * (1 - 1e-9))) <= 100
+
+    def require_feasible(self) -> None:
+        """Raise if no classifier meets the constraints. It may take a linear program, so ask only when in doubt."""
+        if isinstance(self.form, Search) and self._witness is not None:
+            self.formulation.check_feasible(self.problem, self._witness)
+
+
+@dataclass
+class Solver(Parameters):
+    """A subclass is a dataclass of settings with a `name`, `takes` and `solve`."""
+
+    always_finished: ClassVar[bool] = False  # whether the finish is worth its cost even after a certified answer
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    def takes(self, task: Task) -> bool:
+        return task.form is not None
+
+    def solve(self, task: Task) -> Candidate:
+        """The best answer found, whether or not it is good enough."""
+        raise NotImplementedError
+
+
+class Stalled(Exception):
+    """A box solver has used up its steps."""
+
+    def __init__(self, candidate: Candidate) -> None:
+        self.candidate = candidate
+
+
+BoxSolver = Callable[[BoxDual, Candidate | None, float], Candidate]  # box, start, relative gap

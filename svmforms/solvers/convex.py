@@ -1,0 +1,135 @@
+"""The declarative path: a formulation's cvxpy problem, solved by OSQP or any other solver that cvxpy has."""
+
+import contextlib
+import io
+import sys
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError, Unsupported
+from ..forms import BoxDual, Candidate
+from ..model import Model
+from .base import Solver, Task
+
+LADDER = (1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10)  # one tight tolerance is slower than these, and worse
+QUADRATIC_ONLY = ("osqp", "highs", "piqp", "proxqp", "daqp", "qpalm")
+TIGHT: dict[str, dict[str, Any]] = {
+    "clarabel": {"tol_gap_abs": 1e-13, "tol_gap_rel": 1e-13, "tol_feas": 1e-13, "tol_ktratio": 1e-10},
+    "scs": {"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iters": 20_000},
+    "highs": {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10, "qp_iteration_limit": 10**5},
+}
+_printing = threading.Lock()
+
+
+@dataclass
+class Cvxpy(Solver):
+    """`solver` is the name of any solver that cvxpy has installed."""
+
+    solver: str = "osqp"
+
+    always_finished = True
+
+    @property
+    def name(self) -> str:
+        return self.solver.lower()
+
+    def validate(self) -> None:
+        if self.name not in ("osqp", "clarabel"):
+            import cvxpy as cp
+
+            if self.solver.upper() not in cp.installed_solvers():
+                known = ", ".join(name.lower() for name in cp.installed_solvers())
+                raise InputError(f"unknown solver {self.solver!r}: choose auto, smo, interior, or cvxpy's {known}")
+
+    def takes(self, task: Task) -> bool:
+        return task.formulation.program != "cone" or self.name not in QUADRATIC_ONLY
+
+    def solve(self, task: Task) -> Candidate:
+        import cvxpy as cp
+
+        formulation = task.formulation
+        model = Model(task.problem, formulation.power, formulation.rotate)
+        program = formulation.problem(model)
+        if isinstance(task.form, BoxDual) and isinstance(program.objective, cp.Minimize):
+            model.objective_scale = 1 / min(1.0, float(task.form.upper.mean()) * model.alpha_scale)  # 1/min(C, 1)
+            program = cp.Problem(program.objective * model.objective_scale, program.constraints)
+        try:
+            data, chain, inverse = program.get_problem_data(self.solver.upper(), solver_opts={})
+        except cp.SolverError as error:
+            raise Unsupported(f"{self.name} does not take {formulation!r}, but clarabel may: {error}") from None
+
+        best = (np.inf, Candidate(np.zeros(len(model.y))))
+        for raw in _ladder(data, task.rescue) if self.name == "osqp" else self._attempt(program, data, chain):
+            # cvxpy's status is not consulted: it says "optimal" of wrong answers and "infeasible" of sound problems.
+            solution = chain.invert(raw, inverse)
+            if not solution.primal_vars or not all(np.isfinite(v).all() for v in solution.primal_vars.values()):
+                continue
+            program.unpack(solution)
+            with np.errstate(all="ignore"):
+                candidate = formulation.read(model, program)
+            if np.isfinite(candidate.alpha).all():
+                verdict, candidate = _tidied(task, candidate)
+                best = min(best, (verdict.error, candidate), key=lambda pair: pair[0])
+                if verdict.certificate.optimal:
+                    break
+        return best[1]
+
+    def _attempt(self, program: Any, data: Any, chain: Any) -> Iterator[Any]:
+        import cvxpy as cp
+
+        for options in [TIGHT[self.name], {}] if self.name in TIGHT else [{}]:
+            with contextlib.suppress(cp.SolverError):
+                yield chain.solve_via_data(program, data, solver_opts=dict(options))
+
+
+def _ladder(data: Any, rescue: bool) -> Iterator[Any]:
+    """OSQP's answers at tighter and tighter tolerances, from one factorisation, each warm-started by the last."""
+    import osqp
+    from scipy import sparse
+
+    A = sparse.csc_matrix(sparse.vstack([data["A"], data["F"]]))
+    lower, upper = np.append(data["b"], np.full(len(data["G"]), -np.inf)), np.append(data["b"], data["G"])
+    solver = osqp.OSQP()
+    never = {"eps_prim_inf": 1e-15, "eps_dual_inf": 1e-15}  # feasibility is decided elsewhere, with a witness
+    settings = {"verbose": False, "polishing": True, "polish_refine_iter": 50, "check_dualgap": False}
+    try:
+        solver.setup(sparse.csc_matrix(data["P"]), data["q"], A, lower, upper, **never, **settings)
+    except osqp.OSQPException:
+        return
+    left = 4000 if rescue else 300_000
+    for eps in LADDER:
+        solver.update_settings(eps_abs=eps, eps_rel=eps, max_iter=left)
+        with _printing, contextlib.redirect_stdout(_WithoutChatter(sys.stdout)):
+            result = solver.solve(raise_error=False)
+        if result.info.status_val == osqp.SolverStatus.OSQP_SIGINT:
+            raise KeyboardInterrupt
+        yield result
+        if (left := left - result.info.iter) <= 0:
+            return
+
+
+class _WithoutChatter(io.TextIOBase):
+    """OSQP prints a line about polishing even when told to be quiet."""
+
+    def __init__(self, stream: Any) -> None:
+        self.stream = stream
+
+    def write(self, text: str) -> int:
+        return len(text) if text.startswith("Polishing not needed") or not self.stream else self.stream.write(text)
+
+
+def _tidied(task: Task, candidate: Candidate) -> tuple[Any, Candidate]:
+    """These solvers never put α exactly on a bound. Do so wherever it is nearer to one than its row is to the margin."""
+    verdict = task.estimate(candidate)
+    box, alpha = verdict.box, candidate.alpha
+    excess = (task.formulation.kkt_margins(box, verdict.point) - 1 + box.ridge * alpha) * np.abs(alpha).max()
+    dust = 1e-14 * np.abs(alpha).max()
+    tidy = np.where(alpha - box.lower <= np.maximum(excess, dust), box.lower, alpha)
+    tidy = np.where(box.upper - alpha <= np.maximum(-excess, dust), box.upper, tidy)
+    tidied = replace(candidate, alpha=box.project(tidy))
+    second = task.judge(tidied)
+    return (verdict, candidate) if verdict.certificate.optimal and not second.certificate.optimal else (second, tidied)

@@ -1,0 +1,69 @@
+"""The least total slack of any classifier, with a witness that is checked against the data."""
+
+import numpy as np
+
+from ..arrays import EPSILON, Array, dense
+from ..forms import BoxDual, Witness
+from ..problem import DENSE_ROWS, Problem
+
+MOST_ENTRIES = 50_000_000  # in the linear program
+
+
+def least_slack(problem: Problem) -> Witness | None:
+    """The witness of the least total slack, or None if rounding leaves it unproved."""
+    gram = problem.gram
+    features = None
+    if gram.features is not None and np.prod(gram.features.shape) <= MOST_ENTRIES:
+        features = dense(gram.features)
+    elif not gram.separates and len(gram) <= DENSE_ROWS:
+        features = gram.factor()[0]
+    twins = gram.twins()
+    basis = None if features is None else _whitened(features)
+    if basis is None or basis.shape[1] >= len(np.unique(twins)):
+        weights: Array | None = _contradictions(problem, twins)  # distinct rows are independent
+    else:
+        weights = _linear_program(problem, basis)
+    if weights is None or (features is not None and not _cancels(features, problem.y * weights)):
+        return None
+    point, total = None, float(weights.sum())
+    if gram.features is not None and total > 0:
+        point = gram.features.T @ weights / total + gram.origin
+    return Witness(total, problem.map.spread(weights), point)
+
+
+def _whitened(features: Array) -> Array:
+    """An orthonormal basis for the scores that classifiers can give: the same problem, with no scale left in it."""
+    columns = np.column_stack([features, np.ones(len(features))])
+    columns /= np.maximum(np.abs(columns).max(axis=0), np.finfo(float).tiny)
+    basis, singular, _ = np.linalg.svd(columns, full_matrices=False)
+    return basis[:, singular > singular[0] * 1e3 * EPSILON]
+
+
+def _contradictions(problem: Problem, twins: Array) -> Array:
+    """Equal rows with opposite labels cost a slack of 2 a pair, whatever the classifier."""
+    positive, negative = (np.bincount(twins, problem.weights * (problem.y == sign))[twins] for sign in (1, -1))
+    return problem.weights * np.minimum(positive, negative) / np.where(problem.y > 0, positive, negative)
+
+
+def _linear_program(problem: Problem, basis: Array) -> Array | None:
+    """maximise Σu subject to 0 ≤ u ≤ weights and Σ uᵢyᵢ(φ(xᵢ), 1) = 0: the dual of the least total slack."""
+    from scipy.optimize import linprog
+
+    n, scale = len(basis), problem.weights.mean()
+    rows = (basis * problem.y[:, None]).T * np.sqrt(n)
+    upper = problem.weights / scale
+    tight = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10, "presolve": False}
+    u = linprog(
+        -np.ones(n), A_eq=rows, b_eq=np.zeros(len(rows)), bounds=np.column_stack([0 * upper, upper]), options=tight
+    ).x
+    if u is None:
+        return None
+    u = np.where(u < 1e-12 * upper, 0, np.minimum(u, upper))
+    if (free := (u > 0) & (u < upper)).any():
+        u[free] -= np.linalg.lstsq(rows[:, free], rows @ u)[0]
+    return BoxDual.hinge(problem, 1).project(u * scale)
+
+
+def _cancels(features: Array, beta: Array) -> bool:
+    """Whether Σ βᵢφ(xᵢ) is zero to rounding, in each feature at its own scale."""
+    return bool((np.abs(beta @ features) <= 1e-11 * np.abs(beta).sum() * np.abs(features).max(axis=0)).all())

@@ -1,0 +1,2 @@
+def cached(gram, dtype, cache_bytes):
+    return gram

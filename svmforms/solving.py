@@ -1,0 +1,166 @@
+"""Choose a solver, run it, finish its answer and certify it."""
+
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from .arrays import as_floats
+from .certificate import Certificate, Verdict, estimate, examine
+from .contract import Formulation
+from .errors import InputError, NotCertified, Unsupported
+from .forms import Candidate
+from .kernels.base import Kernel
+from .kernels.features import FeatureKernel, Linear
+from .machine import own_threads
+from .parameters import require_number
+from .problem import Data, Problem
+from .solution import Solution
+from .solvers.base import Solver, Stalled, Task
+from .solvers.choice import choose
+from .solvers.convex import Cvxpy
+from .solvers.finish import finish_box
+from .solvers.standard import solve_standard
+
+
+def solve(
+    formulation: Formulation,
+    X: Any,
+    y: Any,
+    *,
+    kernel: Kernel | None = None,
+    solver: str | Solver = "auto",
+    tol: float = 1e-6,
+    sample_weight: Any = None,
+    finish: bool = True,
+) -> Solution:
+    """The optimal classifier, proved to a relative duality gap of `tol`, or else `Infeasible` or `NotCertified`.
+
+    `y` holds any two labels, and the one that sorts last is +1. The kernel is `Linear()` unless given. A weight of 2
+    is a repeated row, and 0 an absent one. `finish=False` leaves the solver's answer without the active-set steps
+    that supply its last digits.
+    """
+    problem = Problem.of(Data.check(X, y, kernel, sample_weight))
+    return solve_problem(formulation, problem, solver, tol, finish)
+
+
+def solve_problem(
+    formulation: Formulation,
+    problem: Problem,
+    solver: str | Solver = "auto",
+    tol: float = 1e-6,
+    finish: bool = True,
+    *,
+    start: Candidate | None = None,
+    judge_unfinished: bool = False,
+) -> Solution:
+    """`solve`, for data that are already checked. `start` is a warm start, for the solvers that can use one."""
+    task = make_task(formulation, problem, tol, finish, start)
+    chosen = choose(solver, task)
+    with own_threads():
+        obvious = formulation.check(problem)
+        answer = obvious or chosen.solve(task)
+        certain = finish and not obvious and (chosen.always_finished or task.quick_to_finish(answer))
+        unfinished = task.judge(answer) if judge_unfinished or chosen.always_finished or not certain else None
+        verdict = unfinished
+        if certain or (finish and not unfinished.certificate.optimal):  # type: ignore[union-attr]
+            verdict = task.judge(finished(task, answer))
+            if not verdict.certificate.optimal:
+                verdict = min(verdict, unfinished or task.judge(answer), key=lambda one: one.error)
+        assert verdict is not None
+        return certified(task, verdict, chosen.name, unfinished)
+
+
+def make_task(
+    formulation: Formulation, problem: Problem, tol: float, finish: bool = True, start: Candidate | None = None
+) -> Task:
+    if not isinstance(formulation, Formulation):
+        raise InputError(f"the first argument must be a formulation, such as Penalised(C=1), not {formulation!r}")
+    formulation.validate()
+    require_number("tol", tol)
+    if not formulation.rotate and not isinstance(problem.data.kernel, FeatureKernel):
+        raise Unsupported(
+            f"{formulation!r} weighs each feature, so it takes {Linear()!r} but not {problem.data.kernel!r}"
+        )
+    judge = lru_cache(maxsize=1)(partial(examine, formulation, problem, tol=tol))
+    return Task(formulation, problem, tol, judge, partial(estimate, formulation, problem, tol=tol), finish, start)
+
+
+def finished(task: Task, answer: Candidate) -> Candidate:
+    """The answer after active-set steps or, for a linear program, the simplex method, which is their like."""
+    if task.form is None:
+        return Cvxpy("highs").solve(task) if task.formulation.program == "linear" else answer
+    try:
+        return solve_standard(task, finish_box, answer, 0.0)
+    except Stalled as stall:
+        return stall.candidate
+
+
+def certified(task: Task, verdict: Verdict, solver: str, unfinished: Verdict | None = None) -> Solution:
+    """The solution, if the verdict is that it is optimal."""
+    solution = Solution(task.formulation, task.problem, verdict, solver)
+    solution.gap_before_finish = unfinished and unfinished.error
+    if verdict.certificate.optimal:
+        return solution
+    task.require_feasible()
+    size = float(np.abs(verdict.candidate.alpha).max() * task.problem.gram.diagonal.max())
+    if not task.rescue:
+        advice = "Try finish=True, or a larger tol"
+    elif size > 1e6:
+        advice = (
+            f"α·max Kᵢᵢ is {size:.0e}, and float64 gives out near 1e8: standardise the features, or soften the margin"
+        )
+    else:
+        advice = "Try a larger tol, or another solver"
+    raise NotCertified(
+        f"{solver} reached a gap of {verdict.certificate.gap:.1e} (infeasibility {verdict.certificate.feasibility:.1e}) "
+        f"on {task.formulation!r}, short of tol={task.tol:g}. {advice}",
+        solution,
+    )
+
+
+def certify(
+    formulation: Formulation,
+    X: Any,
+    y: Any,
+    *,
+    alpha: Any = None,
+    w: Any = None,
+    b: float | None = None,
+    kernel: Kernel | None = None,
+    tol: float = 1e-6,
+    sample_weight: Any = None,
+) -> Certificate:
+    """Judge anyone's answer: `alpha` (unsigned, one for each row) or `w`, or both, with `b`.
+
+    Without `b`, the best one is taken. Without `alpha`, the dual bound comes from solving the problem.
+    """
+    problem = Problem.of(Data.check(X, y, kernel, sample_weight), merge=False)
+    task, gram = make_task(formulation, problem, tol), problem.gram
+    if alpha is None and w is None:
+        raise InputError("give the answer to judge: alpha and b, or w and b")
+    if w is not None:
+        if not isinstance(problem.data.kernel, FeatureKernel):
+            raise InputError(f"w cannot be judged with {problem.data.kernel!r}: give alpha")
+        w = _vector(w, "w", len(gram.origin))  # type: ignore[arg-type]
+    if alpha is None:
+        try:
+            alpha = solve_problem(formulation, problem, tol=min(tol / 100, 1e-9)).alpha
+        except NotCertified as failure:
+            alpha = failure.solution.alpha
+    alpha = _vector(alpha, "alpha", len(problem.data.y))
+    if alpha[problem.map.place < 0].any():
+        raise InputError("alpha is not 0 on a row whose sample weight is 0")
+    alpha = problem.map.collect(alpha)
+    if b is not None:
+        b = float(_vector(b, "b", 1)[0])
+        if gram.origin is not None:
+            b += float(gram.origin @ (formulation.box(problem, alpha).pull(alpha) if w is None else w))
+    return task.judge(Candidate(alpha, w, b)).certificate
+
+
+def _vector(values: Any, name: str, size: int) -> Any:
+    vector = as_floats(values, name).ravel()
+    if len(vector) != size:
+        raise InputError(f"{name} has {len(vector)} entries, but {size} are expected")
+    return vector
