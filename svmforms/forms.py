@@ -59,6 +59,11 @@ class BoxDual:
         a, b = self.y * self.lower, self.y * self.upper
         return np.minimum(a, b), np.maximum(a, b)
 
+    @property
+    def reach(self) -> Array:
+        """How large α is when its row's slack is 1."""
+        return np.minimum(self.upper, 1 / self.ridge) if self.ridge[0] > 0 else self.upper
+
     @cached_property
     def target(self) -> Array:
         """y, less the b to expect as C → 0. Since Σβ = 0 this changes only b, and tiny scores keep their digits."""
@@ -112,6 +117,11 @@ class Summary:
     slack: float  # S = Σξ
     total: float  # Σα
     norm: float  # ‖w‖
+
+    @property
+    def total_over_C(self) -> float:
+        """Σα/C, which tends to S as C grows without end."""
+        return self.total / self.C if np.inf > self.C else self.slack
 
 
 @dataclass(frozen=True, eq=False)

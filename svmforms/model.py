@@ -26,12 +26,8 @@ class Model:
 
         self.cp, self.rotate, self.y = cvxpy, rotate, problem.y
         self.gram = problem.gram.uncentred() if power is None else problem.gram
-        n, features = len(problem.y), problem.gram.features
-        if n > DENSE_ROWS and (features is None or n * features.shape[1] > DENSE_ENTRIES):
-            raise InputError(
-                f"{n:,} rows are too many for the dense cvxpy path, which takes {DENSE_ROWS:,} with a kernel and "
-                f'{DENSE_ENTRIES:,} entries with explicit features. Use solver="smo", or fewer rows'
-            )
+        self.moved: Any = None if problem.gram.origin is None else problem.gram.origin - self.gram.origin
+        require_dense(problem)
         mean_square = float(problem.gram.diagonal.mean())
         self.scale = mean_square**0.5 if power is not None and mean_square > 0 else 1.0
         self.weights = problem.weights * self.scale ** (power or 0)
@@ -83,9 +79,19 @@ class Model:
                 self.b.save_value(level)
         return alpha / self.objective_scale
 
-    def candidate(self, alpha: Array, w: Array | None = None) -> Candidate:
-        """The answer in the problem's own coordinates."""
+    def candidate(self, alpha: Array, w: Array | None = None, b: float | None = None) -> Candidate:
+        """The answer in the problem's own coordinates. Without `b`, the certificate will choose the best."""
         basis = self._factor[1]
         if w is None or (self.rotate and basis is None):
             return Candidate(alpha / self.alpha_scale)
-        return Candidate(alpha / self.alpha_scale, (basis @ w if self.rotate else w) / self.scale)
+        w = (basis @ w if self.rotate else w) / self.scale
+        return Candidate(alpha / self.alpha_scale, w, None if b is None else float(b + self.moved @ w))
+
+
+def require_dense(problem: Problem) -> None:
+    n, features = len(problem.y), problem.gram.features
+    if n > DENSE_ROWS and (features is None or n * features.shape[1] > DENSE_ENTRIES):
+        raise InputError(
+            f"{n:,} rows are too many for the dense cvxpy path, which takes {DENSE_ROWS:,} with a kernel, or "
+            f"{DENSE_ENTRIES:,} entries of explicit features. Use the solver smo, or fewer rows"
+        )

@@ -1,7 +1,8 @@
 """The user's data, checked, and the rows of it that a solver sees."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ class Data:
     y: Array
     weights: Array
     classes: Array
-    kernel: Kernel
+    given_kernel: Kernel
     feature_names: tuple[str, ...] | None
 
     @classmethod
@@ -37,7 +38,18 @@ class Data:
             raise InputError("X has no rows")
         weights = _weights(sample_weight, n)
         classes, index = _labels(y, weights)
-        return cls(samples, index, weights, classes, kernel.fitted(samples, weights), column_names(X))
+        return cls(samples, index, weights, classes, kernel, column_names(X))
+
+    @cached_property
+    def kernel(self) -> Kernel:
+        """The kernel, fitted to these rows."""
+        return self.given_kernel.fitted(self.X, self.weights)
+
+    def derived(self, **changes: Any) -> "Data":
+        """The same samples and fitted kernel with other labels or weights, as for one pair of classes or one fold."""
+        data = replace(self, **changes)
+        data.__dict__["kernel"] = self.kernel
+        return data
 
     def require_two_classes(self) -> None:
         if len(self.classes) > 2:
@@ -117,7 +129,6 @@ class Problem:
     map: RowMap
     y: Array
     weights: Array
-    gram: Gram
 
     @classmethod
     def of(cls, data: Data, merge: bool = True) -> "Problem":
@@ -131,11 +142,20 @@ class Problem:
             kept = first == np.arange(len(rows))
             place[present], rows = (np.cumsum(kept) - 1)[first], rows[kept]
         weights = np.bincount(place[present], data.weights[present])
+        return cls(data, RowMap(rows, place, data.weights / weights[place]), signs[rows], weights)
+
+    @cached_property
+    def gram(self) -> Gram:
         with np.errstate(over="ignore", invalid="ignore"):
-            gram = data.kernel.gram(data.X, rows)
+            gram = self.data.kernel.gram(self.data.X, self.map.rows)
         if not gram.diagonal.max() < 1e150:
             raise InputError("the kernel's values overflow float64: scale the features")
-        return cls(data, RowMap(rows, place, data.weights / weights[place]), signs[rows], weights, gram)
+        return gram
+
+    @cached_property
+    def size(self) -> float:
+        """n, by weight."""
+        return float(self.weights.sum())
 
     @property
     def smaller_class(self) -> float:

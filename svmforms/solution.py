@@ -38,6 +38,7 @@ class Solution:
         self.b_interval = (verdict.intercepts[0] + point.shift, verdict.intercepts[1] + point.shift)
         self.margin = 1 / math.sqrt(point.norm2) if point.norm2 > 0 else math.inf
         self.total_slack = point.slack
+        self.candidate = verdict.candidate  # in the solver's rows, to warm-start a neighbouring problem
         self._map, self._margins = problem.map, point.margins
         self._at_limit = (verdict.candidate.alpha >= verdict.box.upper * (1 - 1e-12)) & (point.margins < 1 - 1e-9)
 

@@ -56,9 +56,10 @@ def solve_problem(
 ) -> Solution:
     """`solve`, for data that are already checked. `start` is a warm start, for the solvers that can use one."""
     task = make_task(formulation, problem, tol, finish, start)
+    obvious = formulation.check(problem)
     chosen = choose(solver, task)
+    problem.gram  # noqa: B018  (a stored kernel is checked now, while BLAS still has its threads)
     with own_threads():
-        obvious = formulation.check(problem)
         answer = obvious or chosen.solve(task)
         certain = finish and not obvious and (chosen.always_finished or task.quick_to_finish(answer))
         unfinished = task.judge(answer) if judge_unfinished or chosen.always_finished or not certain else None
@@ -137,6 +138,7 @@ def certify(
     """
     problem = Problem.of(Data.check(X, y, kernel, sample_weight), merge=False)
     task, gram = make_task(formulation, problem, tol), problem.gram
+    formulation.check(problem)
     if alpha is None and w is None:
         raise InputError("give the answer to judge: alpha and b, or w and b")
     if w is not None:

@@ -10,6 +10,9 @@ from ..errors import InputError, SVMError
 
 COMMANDS = [
     "compare",
+    "formulations",
+    "convert",
+    "path",
 ]
 
 

@@ -46,6 +46,9 @@ class Budget(PathFormulation):
     def parameter_at(cls, point: Summary, size: float) -> float:
         return point.slack
 
+    def balance(self, point: Summary, size: float) -> tuple[float, float]:
+        return point.slack, self.budget
+
     def validate(self) -> None:
         require_number("budget", self.budget, zero=True)
 

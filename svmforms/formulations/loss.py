@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Array
 from ..contract import Dual, Formulation, Primal
 from ..forms import BoxDual, Search
+from ..parameters import require_number
 from ..problem import Problem
 
 
@@ -43,3 +44,19 @@ class LossFormulation(Formulation):
     def dual(self, point: Dual) -> float:
         ridge = self.ridge() and self.ridge() * float(np.sum(point.alpha**2 / point.problem.weights))
         return point.total - (point.quadratic + ridge) / 2
+
+
+@dataclass
+class HingeFormulation(LossFormulation):
+    """The loss C·max(0, 1 − m), whose α lies between 0 and C."""
+
+    C: float = 1.0
+
+    def loss(self, margins: Array) -> Array:
+        return float(self.C) * np.maximum(0, 1 - margins)
+
+    def limits(self) -> tuple[float, float]:
+        return 0, self.C
+
+    def validate(self) -> None:
+        require_number("C", self.C)

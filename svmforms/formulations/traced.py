@@ -1,6 +1,6 @@
 """The family whose solutions lie on the penalised path, at a C that the data decide."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import ClassVar
 
 from ..arrays import Array
@@ -18,6 +18,7 @@ class PathFormulation(Formulation):
     """
 
     power: ClassVar[int | None] = 0
+    caveat: ClassVar[str] = ""  # how its classifier differs from the penalised one that it matches
 
     @classmethod
     def parameter_at(cls, point: Summary, size: float) -> float:
@@ -26,15 +27,14 @@ class PathFormulation(Formulation):
 
     def balance(self, point: Summary, size: float) -> tuple[float, float]:
         """Two numbers that are equal at the solution. See `Search`."""
-        return self.parameter_at(point, size), float(getattr(self, fields(self)[0].name))
+        raise NotImplementedError
 
     def box(self, problem: Problem, alpha: Array | None = None) -> BoxDual:
         assert alpha is not None
         return BoxDual.hinge(problem, problem.penalty(alpha) or 1.0)
 
     def standard_form(self, problem: Problem) -> BoxDual | Search | None:
-        size = float(problem.weights.sum())
-        return Search(problem, lambda point: self.balance(point, size))
+        return Search(problem, lambda point: self.balance(point, problem.size))
 
 
 def require_budget(budget: float, witness: Witness) -> None:

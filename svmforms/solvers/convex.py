@@ -55,20 +55,11 @@ class Cvxpy(Solver):
         model = Model(task.problem, formulation.power, formulation.rotate)
         program = formulation.problem(model)
         if isinstance(task.form, BoxDual) and isinstance(program.objective, cp.Minimize):
-            model.objective_scale = 1 / min(1.0, float(task.form.upper.mean()) * model.alpha_scale)  # 1/min(C, 1)
+            model.objective_scale = 1 / min(1.0, float(task.form.reach.mean()) * model.alpha_scale)  # 1/min(C, 1)
             program = cp.Problem(program.objective * model.objective_scale, program.constraints)
-        try:
-            data, chain, inverse = program.get_problem_data(self.solver.upper(), solver_opts={})
-        except cp.SolverError as error:
-            raise Unsupported(f"{self.name} does not take {formulation!r}, but clarabel may: {error}") from None
 
         best = (np.inf, Candidate(np.zeros(len(model.y))))
-        for raw in _ladder(data, task.rescue) if self.name == "osqp" else self._attempt(program, data, chain):
-            # cvxpy's status is not consulted: it says "optimal" of wrong answers and "infeasible" of sound problems.
-            solution = chain.invert(raw, inverse)
-            if not solution.primal_vars or not all(np.isfinite(v).all() for v in solution.primal_vars.values()):
-                continue
-            program.unpack(solution)
+        for _ in self.attempts(program, task.rescue):
             with np.errstate(all="ignore"):
                 candidate = formulation.read(model, program)
             if np.isfinite(candidate.alpha).all():
@@ -78,12 +69,25 @@ class Cvxpy(Solver):
                     break
         return best[1]
 
-    def _attempt(self, program: Any, data: Any, chain: Any) -> Iterator[Any]:
+    def attempts(self, program: Any, rescue: bool) -> Iterator[None]:
+        """Put one answer after another into the cvxpy problem's variables, for the caller to judge.
+
+        The solver's status is not consulted: it says "optimal" of wrong answers and "infeasible" of sound problems.
+        """
         import cvxpy as cp
 
-        for options in [TIGHT[self.name], {}] if self.name in TIGHT else [{}]:
-            with contextlib.suppress(cp.SolverError):
-                yield chain.solve_via_data(program, data, solver_opts=dict(options))
+        try:
+            data, chain, inverse = program.get_problem_data(self.solver.upper(), solver_opts={})
+        except cp.SolverError as error:
+            raise Unsupported(f"{self.name} does not take this problem, but clarabel may: {error}") from None
+        settings = [TIGHT[self.name], {}] if self.name in TIGHT else [{}]
+        others = (chain.solve_via_data(program, data, solver_opts=dict(options)) for options in settings)
+        with contextlib.suppress(cp.SolverError):
+            for raw in _ladder(data, rescue) if self.name == "osqp" else others:
+                solution = chain.invert(raw, inverse)
+                if solution.primal_vars and all(np.isfinite(v).all() for v in solution.primal_vars.values()):
+                    program.unpack(solution)
+                    yield
 
 
 def _ladder(data: Any, rescue: bool) -> Iterator[Any]:

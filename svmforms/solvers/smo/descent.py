@@ -179,6 +179,5 @@ def _warm(box: BoxDual, start: Candidate | None) -> tuple[Array, Array]:
 def _single_resolves(box: BoxDual) -> bool:
     """Whether float32 is worth using, and its errors would stay far below the margin."""
     gram, largest = box.gram, float(box.gram.diagonal.max())
-    size = min(float(box.upper.max()), 1 / box.ridge.min() if box.ridge[0] > 0 else np.inf)
-    error = SINGLE * gram.precision / EPSILON * largest * size
+    error = SINGLE * gram.precision / EPSILON * largest * box.reach.max()
     return len(gram) > BLOCK and gram.features is None and 1e-12 < largest < 1e12 and 1e-25 < error < 5e-3

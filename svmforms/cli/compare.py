@@ -1,0 +1,29 @@
+"""Solve each formulation with each solver, prove each answer optimal, and check that they agree."""
+
+import argparse
+
+import svmforms as sf
+
+from .options import add_parameter_arguments, add_problem_arguments, load_problem, print_json, working
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_parameter_arguments(parser, "C", "budget")
+    parser.add_argument("--all", action="store_true", help="every formulation, not only the main four")
+    parser.add_argument("--solvers", nargs="+", metavar="NAME", help="smo, or any of cvxpy's (default: osqp smo)")
+    parser.add_argument("--tol", type=float, default=1e-6, help="the relative duality gap to prove (default: 1e-6)")
+    parser.add_argument("--json", action="store_true", help="print the rows as JSON")
+    add_problem_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    X, y, kernel, _ = load_problem(args)
+    C = 0.1 if args.file is None and args.C is None and args.budget is None else args.C
+    settings = {"formulations": "all" if args.all else "main", "solvers": args.solvers, "tol": args.tol}
+    with working("Solving") as progress:
+        comparison = sf.compare(X, y, C=C, budget=args.budget, kernel=kernel, progress=progress, **settings)
+    if args.json:
+        print_json({"rows": [row.as_dict() for row in comparison.rows], "agree": comparison.agree})
+    else:
+        print(comparison)
+    return 0 if comparison.agree else 1

@@ -1,0 +1,56 @@
+"""Find the parameters with which the other formulations give the same classifier."""
+
+import argparse
+
+from ..errors import InputError
+from .options import (
+    PARAMETERS,
+    add_parameter_arguments,
+    add_problem_arguments,
+    build,
+    load_problem,
+    print_json,
+    working,
+)
+
+USUAL = {"C": "Penalised", "budget": "Budget", "nu": "Nu", "mu": "NearestPoints"}
+TARGETS = ["Penalised", "Budget", "MaxMargin", "InverseMargin", "Nu", "NearestPoints"]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_parameter_arguments(parser)
+    parser.add_argument(
+        "--from", dest="source", metavar="NAME", help="the formulation, if the parameter does not imply it"
+    )
+    parser.add_argument("--to", metavar="NAME", help="a formulation or its parameter's name (default: each one)")
+    parser.add_argument("--json", action="store_true", help="print the matches as JSON")
+    add_problem_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..conversion import Place
+    from ..formulations.catalogue import by_name
+    from ..problem import Data, Problem
+
+    name = args.source or next((usual for key, usual in USUAL.items() if getattr(args, key) is not None), None)
+    if name is None:
+        raise InputError("give the parameter to convert: --C, --budget, --nu or --mu")
+    source = build(by_name(name), args, PARAMETERS)
+    targets = [by_name(USUAL.get(target, target)) for target in ([args.to] if args.to else TARGETS)]
+    X, y, kernel, _ = load_problem(args)
+    with working("Solving"):
+        place = Place(source, Problem.of(Data.check(X, y, kernel)))
+    matches = [place.match(target) for target in targets]
+    if args.json:
+        rows = [
+            {
+                "formulation": type(m.formulation).__name__,
+                "parameter": m.formulation.get_params(),
+                "interval": m.interval,
+                "note": m.note,
+            }
+            for m in matches
+        ]
+        print_json({"rows": rows})
+    else:
+        print(f"On these data, {source} gives the same classifier as:", *matches, sep="\n  ")

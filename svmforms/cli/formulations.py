@@ -1,0 +1,22 @@
+"""List the formulations, each with its primal, its dual and its source."""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("names", nargs="*", metavar="NAME", help="only these")
+    parser.add_argument("--latex", action="store_true", help="print LaTeX")
+
+
+def run(args: argparse.Namespace) -> None:
+    from dataclasses import fields
+    from textwrap import indent
+
+    from ..formulations.catalogue import ALL, by_name
+
+    kinds = [by_name(name) for name in args.names] or ALL
+    for kind in kinds:
+        assert kind.statement is not None
+        print(f"{kind.__name__}({', '.join(field.name for field in fields(kind))})")
+        print(indent(kind.statement.latex() if args.latex else str(kind.statement), "  "), end="\n\n")
+    print("mᵢ = yᵢ(w·φ(xᵢ) + b) is a row's margin, and Qᵢⱼ = yᵢyⱼk(xᵢ, xⱼ).")

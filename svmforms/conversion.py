@@ -1,0 +1,135 @@
+"""Exact conversion between the formulations that trace the penalised path."""
+
+import math
+from dataclasses import astuple, dataclass
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from .contract import Formulation
+from .errors import Infeasible, InputError, Unsupported
+from .forms import BoxDual, Candidate, Summary
+from .formulations.budget import Budget
+from .formulations.hard_margin import HardMargin
+from .formulations.inverse_margin import InverseMargin
+from .formulations.kernel_dual import KernelDual
+from .formulations.nu import Nu
+from .formulations.penalised import Penalised
+from .formulations.traced import PathFormulation
+from .kernels.base import Kernel
+from .machine import own_threads
+from .problem import Data, Problem
+from .solvers.homotopy import pieces
+from .solvers.search import summarise
+from .solving import finished, make_task, solve_problem
+
+ON_THE_PATH = (Penalised, KernelDual, PathFormulation)
+
+
+@dataclass(frozen=True)
+class Match:
+    """`formulation` gives the same classifier, and so does any parameter in `interval`, (low, high)."""
+
+    formulation: Formulation
+    interval: tuple[float, float]
+    note: str = ""
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        span = f", or any value from {low:.10g} to {high:.10g}" if high > low else ""
+        return f"{self.formulation}{span}" + (f" ({self.note})" if self.note else "")
+
+
+def convert(
+    formulation: Formulation,
+    X: Any,
+    y: Any,
+    *,
+    to: type[Formulation],
+    kernel: Kernel | None = None,
+    sample_weight: Any = None,
+) -> Match:
+    """The parameter of the class `to` that gives, on these data, the classifier that `formulation` gives."""
+    _require_on_path(to)
+    return Place(formulation, Problem.of(Data.check(X, y, kernel, sample_weight))).match(to)
+
+
+class Place:
+    """Where a formulation's solution lies on the penalised path: a `point`, within a stretch that has two `ends`."""
+
+    def __init__(self, formulation: Formulation, problem: Problem) -> None:
+        task = make_task(formulation, problem, 1e-6)
+        _require_on_path(type(formulation))
+        self.source, self.problem = formulation, problem
+        try:
+            solution = solve_problem(formulation, problem)
+        except Infeasible as error:
+            raise InputError(f"{formulation!r} has no solution: {error}; {_useful_budgets(problem, error)}") from error
+        if isinstance(formulation, PathFormulation) and not (solution.stretch and solution.alpha.any()):
+            raise InputError(
+                f"{formulation!r} gives w = 0, which no other form does: {_useful_range(formulation, problem)}"
+            )
+        with own_threads():
+            exact = finished(task, solution.candidate)
+            C = float(formulation.C) if isinstance(task.form, BoxDual) else problem.penalty(exact.alpha)  # type: ignore[attr-defined]
+            self.point = summarise(problem, C, exact)
+            self.ends = [self._end(exact, sign, kind) for sign in (-1, 1) for kind in self._stretches()]
+
+    def _stretches(self) -> list[str]:
+        """The kinds of piece along which the source's solution stays a solution. ν and its like do not fix w's length."""
+        fixes_length = isinstance(self.source, Penalised | KernelDual | HardMargin | Budget)
+        return ["flat"] if fixes_length else ["flat", "proportional"]
+
+    def _end(self, exact: Candidate, sign: int, kind: str) -> Summary:
+        problem, (C, slack, _, norm) = self.problem, astuple(self.point)
+        walk = pieces(problem.gram, problem.y, problem.weights, C, exact, sign)
+        far = C + sign * sum(piece.length for piece in takewhile(lambda piece: getattr(piece, kind), walk))
+        far = far if far > 1e-9 * C else 1e-200 * C  # for C → 0, at which the formulae divide
+        if kind == "proportional":
+            ratio = far / C
+            return Summary(far, slack + (1 - ratio) * norm**2 / C, self.point.total * ratio, norm * ratio)
+        return Summary(far, slack, norm**2 + (slack and far * slack), norm)
+
+    def match(self, to: type[Formulation]) -> Match:
+        _require_on_path(to)
+        point, size = self.point, self.problem.size
+        note = getattr(to, "caveat", "") or getattr(self.source, "caveat", "")
+        if issubclass(to, HardMargin):
+            if min(end.slack for end in self.ends) > 1e-9:
+                raise InputError(
+                    f"{self.source!r} leaves a total slack of {point.slack:.6g}, so it is not the hard margin"
+                )
+            return Match(to(), (0.0, 0.0), note)
+        if issubclass(to, PathFormulation) and point.slack >= 2 * self.problem.smaller_class * (1 - 1e-13):
+            if to is Budget:
+                return Match(to(2 * self.problem.smaller_class), (2 * self.problem.smaller_class, math.inf), note)
+            raise InputError(f"{self.source!r} gives w = 0 on these data, and {to.__name__} has no parameter for that")
+        values = [to.parameter_at(p, size) if issubclass(to, PathFormulation) else p.C for p in (point, *self.ends)]
+        low, high = (0.0 if value < 1e-150 else value for value in (min(values), max(values)))
+        interval = (values[0], values[0]) if np.isclose(low, high, rtol=1e-12, atol=0) else (low, high)
+        return Match(to(values[0]), interval, note)  # type: ignore[call-arg]
+
+
+def _require_on_path(kind: Any) -> None:
+    if not (isinstance(kind, type) and issubclass(kind, Formulation)):
+        raise InputError(f"`to` must be a formulation's class, such as Budget, not {kind!r}")
+    if not issubclass(kind, ON_THE_PATH):
+        raise Unsupported(
+            f"{kind.__name__} gives another classifier than the penalised soft margin: no parameter converts"
+        )
+
+
+def _useful_budgets(problem: Problem, error: Infeasible) -> str:
+    return f"the useful budgets are [{error.witness.least_budget:.10g}, {2 * problem.smaller_class:.10g})"
+
+
+def _useful_range(formulation: Formulation, problem: Problem) -> str:
+    if isinstance(formulation, InverseMargin):
+        first_piece = Place(Nu(2 * problem.smaller_class / problem.size), problem)
+        return f"its useful range is C > {InverseMargin.parameter_at(first_piece.point, problem.size):.10g}"
+    try:
+        solve_problem(HardMargin(), problem)
+    except Infeasible as error:
+        return _useful_budgets(problem, error)
+    return f"the useful budgets are [0, {2 * problem.smaller_class:.10g})"
