@@ -153,9 +153,10 @@ def _cells(rows: Iterator[Row], width: int) -> tuple[np.ndarray, np.ndarray]:
     """The cells and their line numbers, packed a block at a time to spare memory."""
     blocks, block = [], []
     numbers: list[int] = []
+    short_header = False
     for number, row in rows:
         if not numbers and len(row) == width - 1 and not any(is_number(cell.strip()) for cell in row):
-            row = ["", *row]  # R writes no cell above its row names
+            row, short_header = ["", *row], True  # R writes no cell above its row names
         if len(row) != width:
             if len(row) < width or _length(row) > width:
                 raise InputError(
@@ -170,7 +171,14 @@ def _cells(rows: Iterator[Row], width: int) -> tuple[np.ndarray, np.ndarray]:
             block = []
     _check_size(len(numbers), width)
     blocks.append(np.array(list(map(str.strip, block)), dtype=TEXT))
-    return np.concatenate(blocks).reshape(-1, width), np.array(numbers)
+    cells = np.concatenate(blocks).reshape(-1, width)
+    if short_header:
+        names = cells[1:, 0].tolist()
+        if len(set(names)) < len(names) or any(is_number(name) and not name.isdecimal() for name in names):
+            raise InputError(
+                f"line {numbers[0]} names {count(width - 1, 'column')} of {width:,}; name them all"
+            )
+    return cells, np.array(numbers)
 
 
 def _has_header(rows: list[list[str]], known: set[str], where: str) -> bool:

@@ -129,6 +129,7 @@ def test_a_doubt_names_the_place_and_the_option_that_settles_it(load, content, m
     [
         ("", "empty"),
         ("a,b,class\n", "no rows"),
+        ("width,depth\n" + BODY, "line 1 names 2 columns of 3"),
         (CLEAN + "1,2\n", "line 6 has 2 cells"),
         (CLEAN + "1,2,malin,4\n", "line 6 has 4 cells"),
         (CLEAN.replace("0.25", '"0.25'), "line 3: a quote"),
