@@ -46,3 +46,9 @@ from .kernels.spectrum import Spectrum as Spectrum
 from .kernels.views import Columns as Columns
 from .kernels.views import Window as Window
 from .kernels.weighted_degree import WeightedDegree as WeightedDegree
+from .verification import strategies as strategies
+from .verification.report import VerificationReport as VerificationReport
+from .verification.textbook import smo_steps as smo_steps
+from .verification.textbook import textbook_smo as textbook_smo
+from .verification.verifier import assert_verified as assert_verified
+from .verification.verifier import verify as verify

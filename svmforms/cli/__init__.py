@@ -13,6 +13,7 @@ COMMANDS = [
     "formulations",
     "convert",
     "path",
+    "verify",
 ]
 
 

@@ -1,0 +1,148 @@
+"""Call a solver on one case, survive whatever it does, and judge what it returns."""
+
+import random
+import reprlib
+import time
+import traceback
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import InputError
+from ..parameters import require_number
+from .cases import Case
+from .clock import Overdue, limited
+from .conditions import Fault, judge_dual, judge_primal
+
+KINDS = ("dual", "primal", "estimator")
+Announce = Callable[[Case, int, "Options"], None]
+
+
+@dataclass(frozen=True)
+class Options:
+    """The settings of `verify`."""
+
+    kind: str = "dual"
+    strict: bool = False
+    tol: float = 3e-3
+    seed: int = 0
+    timeout: float = 3.0
+
+    def __post_init__(self) -> None:
+        if self.kind not in KINDS:
+            raise InputError(f"kind must be one of {', '.join(KINDS)}, not {self.kind!r}")
+        if not isinstance(self.seed, int | np.integer) or not 0 <= self.seed < 2**32:
+            raise InputError(f"seed must be a whole number from 0 to {2**32 - 1}, not {self.seed!r}")
+        require_number("timeout", self.timeout, infinite=True)
+        require_number("tol", self.tol)
+        if self.tol > 0.5:
+            raise InputError(f"tol is a share of the margin, and must be at most 0.5, not {self.tol!r}")
+
+
+class Outcome(NamedTuple):
+    case: Case
+    fault: Fault | None
+    answer: tuple[Array, float] | None = None
+    random: bool = False  # whether the solver drew from a global random generator
+
+
+class Caller:
+    """`announce` is for a process of its own: it hears of each case first, and a call that will not stop is fatal."""
+
+    def __init__(self, solver: Any, options: Options, announce: Announce | None = None) -> None:
+        self.solver = partial(fit_estimator, solver) if options.kind == "estimator" else solver
+        self.options, self.announce, self.dual = options, announce, options.kind == "dual"
+        self.cases = 0  # kept by the loop over them, since shrinking does not count
+        self.slowest = 0.0  # seconds, of the calls that ended
+        self.unused = random.Random(int(options.seed)).random(), np.random.RandomState(options.seed).random()
+
+    def __call__(self, case: Case, timeout: float | None = None) -> Outcome:
+        if self.announce:
+            self.announce(case, self.cases, self.options)
+        random.seed(int(self.options.seed))
+        np.random.seed(self.options.seed)
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            fault, answer = self._run(case, timeout or self.options.timeout)
+        if answer is not None and fault is None:
+            with np.errstate(all="ignore"):
+                fault = (judge_dual if self.dual else judge_primal)(case, *answer, self.options.tol)
+        return Outcome(case, fault, answer, (random.random(), np.random.random()) != self.unused)
+
+    def _run(self, case: Case, timeout: float) -> tuple[Fault | None, tuple[Array, float] | None]:
+        inputs = {"K": case.K, "y": case.y} if self.dual else {"X": case.X, "y": case.y}
+        given, began = [array.copy() for array in inputs.values()], time.thread_time()
+        result, fault = survived(partial(self.solver, *given, case.C), timeout, self.announce is not None)
+        if fault:
+            return fault, None
+        self.slowest = max(self.slowest, time.thread_time() - began)
+        for (name, original), copy in zip(inputs.items(), given, strict=True):
+            if not np.array_equal(original, copy):
+                return Fault("changes input", f"changes its input {name}", f"work on {name}.copy() instead"), None
+        return _read(result, *(("alpha", len(case.y)) if self.dual else ("w", case.X.shape[1])))
+
+
+def survived(call: Callable[[], Any], timeout: float, alone: bool) -> tuple[Any, Fault | None]:
+    """The result, or why there is none. Ctrl-C gets through, unless the process is `alone` and so cannot be sent it."""
+    try:
+        return limited(call, timeout, fatal=alone), None
+    except Overdue:
+        return None, Fault("hangs", "does not finish", f"it was still running after {timeout:.2g} s")
+    except SystemExit as error:
+        return None, Fault("exits", "exits instead of returning", f"it calls exit({reprlib.repr(error.code)})")
+    except MemoryError:
+        return None, Fault("memory", "runs out of memory")
+    except BaseException as error:
+        if not (alone or isinstance(error, Exception)):
+            raise
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if Path(frame.filename).parent != Path(__file__).parent]
+        own = [frame for frame in own if frame.filename == own[0].filename]
+        place = f" (line {own[-1].lineno} of {Path(own[-1].filename).name})" if own else ""
+        said = " ".join("".join(traceback.format_exception_only(error)).split())
+        return None, Fault("raises", f"raises {type(error).__name__}", said[:300] + place)
+
+
+def _read(result: Any, name: str, size: int) -> tuple[Fault | None, tuple[Array, float] | None]:
+    """Lists, rows and columns all count as vectors."""
+    try:
+        vector, b = (np.array(part) for part in result)
+        if vector.dtype.kind not in "fiuO" or b.dtype.kind not in "fiuO" or None in (*vector.flat, *b.flat):
+            raise TypeError
+        vector, b = vector.astype(float), b.astype(float)
+    except Exception:
+        shown = " ".join(reprlib.repr(result).split())
+        return Fault("shape", f"does not return real numbers as ({name}, b)", f"it returns {shown}"), None
+    if vector.shape not in ((size,), (size, 1), (1, size)) and not vector.size == size == 1:
+        return Fault("shape", f"{name} has the wrong shape", f"it is {vector.shape}, and should be ({size},)"), None
+    if b.size != 1:
+        return Fault("shape", "b has the wrong shape", f"it is {b.shape}, and should be one number"), None
+    answer = vector.ravel(), b.item()
+    for part, values in ((name, vector), ("b", b)):
+        if not np.isfinite(values).all():
+            return Fault("not finite", f"returns {'NaN' if np.isnan(values).any() else 'infinity'} in {part}"), answer
+    return None, answer
+
+
+def fit_estimator(estimator: Any, X: Array, y: Array, C: float) -> tuple[Array, float]:
+    """w and b of a copy of a scikit-learn estimator, given this C and, if its kernel is a name, the linear one."""
+    from sklearn.base import clone
+
+    model = estimator() if isinstance(estimator, type) else clone(estimator)
+    known = model.get_params()
+    settings: dict[str, Any] = {key: C for key in known if key.rpartition("__")[2] == "C"}
+    if not settings:
+        raise InputError(f"{type(model).__name__} has no parameter named C")
+    settings |= {key: "linear" for key in known if key.rpartition("__")[2] == "kernel" and isinstance(known[key], str)}
+    model.set_params(**settings).fit(X, y)
+    p = X.shape[1]
+    f = np.ravel(model.decision_function(np.vstack([np.zeros(p), np.eye(p), X])))
+    w, b = f[1 : p + 1] - f[0], f[0]
+    if np.abs(X @ w + b - f[p + 1 :]).max() > 1e-3 * (1 + np.abs(f).max()):
+        raise InputError("the decision function is not linear: give the estimator a linear kernel")
+    return w, b

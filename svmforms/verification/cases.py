@@ -1,0 +1,144 @@
+"""The problems that a solver is tried on: fixed degenerate ones, simplest first, and then seeded draws."""
+
+import random
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ..arrays import Array
+from .strategies import datasets, penalties
+
+KERNELS = {  # as source, so that the code in a report builds the very same matrix
+    "linear": "X @ X.T",
+    "gaussian": "np.exp(-((X[:, None] - X) ** 2).sum(axis=2) / 2)",
+    "quadratic": "(X @ X.T / 8 + 1) ** 2",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One input to a solver."""
+
+    X: Array
+    y: Array
+    C: float
+    kernel: str = "linear"
+
+    @cached_property
+    def K(self) -> Array:
+        return eval(KERNELS[self.kernel], {"np": np, "X": self.X})
+
+    @property
+    def repeats(self) -> Array:
+        """The rows whose point is also in an earlier row."""
+        return np.triu((self.X[:, None] == self.X).all(axis=2), 1).any(axis=0).nonzero()[0]
+
+
+def case(points: Any, labels: str, C: float, kernel: str = "linear") -> Case:
+    y = np.array([1.0 if label == "+" else -1.0 for label in labels])
+    return Case(np.array(points, float).reshape(len(y), -1), y, float(C), kernel)
+
+
+def clouds(n: int, C: float, kernel: str = "linear") -> Case:
+    """Two overlapping classes, with the rows that matter most at the end."""
+    y = np.resize([1.0, -1.0], n)
+    turn = 2.4 * np.arange(n)
+    X = np.column_stack([y * np.linspace(2, -0.2, n) + np.cos(turn) / 2 + 0.5, np.sin(turn)])
+    return Case(X.round(2), y, float(C), kernel)
+
+
+SEVEN = [(3, 4), (2, 2), (4, 4), (1, 4), (2, 1), (4, 3), (4, 1)], "++++---"
+XOR = [(1, 1), (-1, -1), (1, -1), (-1, 1)], "++--"
+FIXED = [
+    case([0, 2], "-+", 1),  # free support vectors, and b ≠ 0
+    case([0, 1, 3], "+--", 5),
+    case(*SEVEN, 1),
+    case([0, 1], "-+", 1),  # no free support vector, so b is an interval
+    case([1, 2, 3, 5], "--++", 0.1),
+    case([0, 1, 3], "-++", 0.1),
+    case([(0, 0), (1, 0), (0, 1)], "+--", 1),
+    case([0, 1, 2], "+-+", 10),  # w = 0
+    case([0, 1, 2, 3], "-+-+", 1),
+    case(*XOR, 1),
+    case(*XOR, 50, "quadratic"),
+    case(*XOR, 10, "gaussian"),
+    case([(0, 0), (0, 1), (0, 2), (2, 0), (2, 1), (2, 2)], "---+++", 10),  # ties, so α is not unique
+    case([1, 1], "-+", 1),  # a contradiction
+    case([0, 0], "+-", 1),  # K = 0
+    case([1, 1, 1], "++-", 2),
+    case([0, 0, 1, 1], "--++", 1),  # duplicates
+    case([0, 1, 1, 2], "--++", 1),
+    case(np.eye(3, 8) + np.eye(3, 8, 1), "+-+", 1),  # more features than rows
+    case([0, 1, 2, 3, 4, 5], "-----+", 0.1),  # imbalance
+    case([1, 2, 3, 5], "--++", 1e-3),  # small and large C, where they are easy
+    case([1, 3], "+-", 1e-4),
+    case(*SEVEN, 1e3),
+    case([0, 0.02], "-+", 1e4),
+    case([0, 0.02], "-+", 1e3),
+    case([0, 2, 3], "-++", 1e5),
+    clouds(14, 1),
+    clouds(30, 1, "gaussian"),
+    clouds(70, 0.2),
+]
+FIXED_STRICT = [
+    case(np.array([-3, -1, 1, 3]) * 1e-5, "--++", 1e12),
+    case(np.array([0, 1, 3, 4]) + 1e5, "--++", 1),
+    case([0, 100, 200, 300], "-+-+", 1),
+    case([0, 1e4, 2e4, 3e4], "-+-+", 1),
+    case([0, 1, 2, 3], "-+-+", 1e6),
+    case(np.array(SEVEN[0]) * [1e3, 1e-3], SEVEN[1], 100),
+    clouds(200, 100),
+]
+
+
+@lru_cache(maxsize=4)
+def cases(seed: int, strict: bool, kernels: bool) -> tuple[Case, ...]:
+    """Every case of a level. Without `kernels`, all of them are linear."""
+    source = random.Random(seed)
+    kernel = st.sampled_from(["linear", "linear", "gaussian", "quadratic"])
+
+    def drawn(count: int, data: Any, C: Any, hardest: float, kernel: Any = kernel) -> list[Case]:
+        found = (
+            Case(X, y, C, name if kernels else "linear") for (X, y), C, name in _draw(count, source, data, C, kernel)
+        )
+        return [_eased(one, hardest) for one in found]
+
+    found = [one if kernels else replace(one, kernel="linear") for one in FIXED]
+    found += drawn(70, datasets(), penalties(0.01, 100), 300)
+    found += drawn(15, datasets(separable=True, max_features=3), penalties(1, 100), 1000)
+    found += drawn(15, datasets(min_rows=13, max_rows=30, max_features=8), penalties(0.01, 10), 30)
+    if strict:
+        found += FIXED_STRICT
+        for options in ({"scales": True}, {"offsets": True}, {}, {"separable": True, "scales": True}):
+            low = 1e-4 if options else 1e3
+            found += drawn(25, datasets(max_rows=20, **options), penalties(low, 1e6), 1e11, st.just("linear"))
+    return tuple(found)
+
+
+def _eased(one: Case, hardest: float) -> Case:
+    """Lower C until C·max Kᵢᵢ ≤ `hardest`. SMO's number of steps and every solver's rounding grow with that product."""
+    C = one.C
+    while C * one.K.diagonal().max() > hardest:
+        C = float(f"{C / 10:g}")
+    return replace(one, C=C)
+
+
+def _draw(count: int, source: random.Random, *strategies: st.SearchStrategy[Any]) -> list[Any]:
+    """Draw through Hypothesis's fuzzing interface, where the values depend on our bytes alone.
+
+    An ordinary run mixes in constants from whatever modules are loaded, caches them on disk, and cannot be nested.
+    """
+    values: list[Any] = []
+
+    @settings(database=None, deadline=None, derandomize=True)
+    @given(st.tuples(*strategies))
+    def keep(value: Any) -> None:
+        values.append(value)
+
+    while len(values) < count:
+        keep.hypothesis.fuzz_one_input(source.randbytes(8192))  # type: ignore[attr-defined]
+    return values

@@ -1,0 +1,201 @@
+"""Verify files, each in a process of its own. This contains accidents: it is not a security sandbox.
+
+The processes are forked from this one, so the libraries are imported, and the cases drawn, once for them all.
+"""
+
+import importlib
+import inspect
+import os
+import pickle
+import re
+import signal
+import sys
+import tempfile
+import time
+import types
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+from threadpoolctl import threadpool_limits
+
+from ..errors import InputError
+from ..parameters import require_number, require_whole
+from .calling import Options, survived
+from .cases import FIXED, Case, cases
+from .report import Failure, VerificationReport
+from .verifier import run_cases
+
+HEAVY = {"scipy": "scipy.optimize", "sklearn": "sklearn.svm", "cvxpy": "cvxpy", "pandas": "pandas"}
+TIMEOUTS_IN_ALL = 30  # a whole verdict may take this many times the limit on one call
+LARGEST_FILE = 100_000_000  # bytes that a submission may write to any one file
+STOPS = {signal.SIGINT, signal.SIGTERM} | ({signal.SIGHUP} if hasattr(signal, "SIGHUP") else set())
+
+
+@dataclass
+class _Job:
+    path: Path
+    notes: Path  # where its process keeps the latest news: the case in hand, and in the end the report
+    deadline: float
+
+
+def verify_files(
+    paths: list[Path], function: str | None, options: Options, jobs: int, memory: int, done: Callable[[], Any]
+) -> dict[Path, VerificationReport]:
+    """A report for each file. `memory` is in megabytes, and `done` is called as each ends. Needs the main thread."""
+    require_whole("jobs", jobs, 1024)
+    require_whole("memory", memory, 10**7)
+    require_number("timeout", options.timeout)
+    if not hasattr(os, "fork"):
+        raise InputError("this command needs Linux or macOS: on Windows, use WSL, or svmforms.verify in Python")
+    _preload(paths, options)
+    waiting, running, reports = paths[::-1], dict[int, _Job](), {}
+    with tempfile.TemporaryDirectory(prefix="svmforms-") as folder, threadpool_limits(1):
+        # Signals are held and polled for, so that none can come between starting a process and noting its id.
+        held = signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
+        stops = {number for number in STOPS if signal.getsignal(number) is not signal.SIG_IGN}
+        try:
+            while (waiting or running) and not signal.sigpending() & stops:
+                while waiting and len(running) < jobs:
+                    path = waiting.pop()
+                    deadline = time.monotonic() + max(60, TIMEOUTS_IN_ALL * options.timeout)
+                    job = _Job(path, Path(folder, str(len(waiting))), deadline)
+                    running[os.fork() or _work(job, function, options, memory)] = job
+                time.sleep(0.01)
+                for pid, job in list(running.items()):
+                    ended, status = os.waitpid(pid, os.WNOHANG)
+                    if ended or time.monotonic() > job.deadline:
+                        _end(pid, reaped=bool(ended))
+                        del running[pid]
+                        reports[job.path] = _collect(job, os.waitstatus_to_exitcode(status) if ended else None, options)
+                        done()
+        finally:
+            for pid in running:
+                _end(pid, reaped=False)
+            for number in signal.sigpending() & STOPS:
+                signal.sigwait([number])
+            signal.pthread_sigmask(signal.SIG_SETMASK, held)
+    if len(reports) < len(paths):
+        raise KeyboardInterrupt
+    return {path: reports[path] for path in paths}
+
+
+def _preload(paths: list[Path], options: Options) -> None:
+    cases(options.seed, options.strict, options.kind == "dual")
+    words = {"scipy"} if options.kind != "dual" else set()
+    for path in paths:
+        with suppress(OSError), path.open(errors="replace", encoding="utf-8") as stream:
+            words.update(re.findall(r"\w+", stream.read(1_000_000)))
+    for word in sorted(words & HEAVY.keys()):
+        importlib.import_module(HEAVY[word])
+    if "svmforms" in words:  # compile, or load what is compiled
+        for case in (FIXED[2], FIXED[-2]):
+            _ = Failure("", "", "", options, case).solution
+
+
+def _end(pid: int, reaped: bool) -> None:
+    """End a submission's process and any that it started."""
+    if not reaped:
+        os.kill(pid, signal.SIGKILL)
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)
+    if not reaped:
+        os.waitpid(pid, 0)
+
+
+def _collect(job: _Job, status: int | None, options: Options) -> VerificationReport:
+    news = pickle.loads(job.notes.read_bytes()) if job.notes.exists() else None
+    if isinstance(news, VerificationReport):
+        return news
+    case, count, options = news or (None, 0, options)
+    if status is None:
+        fault = "hangs", "does not finish", "the time for the whole verdict ran out"
+    elif status == -signal.SIGPROF:
+        fault = "hangs", "does not finish", "it ran out of time, and its process had to be ended"
+    elif status < 0:
+        fault = "crashes", "crashes", f"its process was ended by a signal: {signal.strsignal(-status)}"
+    else:
+        fault = "exits", "exits instead of returning", f"its process ended with status {status}"
+    failure = Failure(*fault, options, case) if case else _not_imported(*fault[1:], options)
+    return VerificationReport((failure,), count, options)
+
+
+def _not_imported(message: str, detail: str, options: Options) -> Failure:
+    return Failure("import", f"cannot be imported: {message}", detail, options)
+
+
+def _work(job: _Job, function: str | None, options: Options, memory: int) -> NoReturn:
+    """The whole life of a submission's process."""
+
+    def note(news: Any) -> None:
+        draft = job.notes.with_suffix(".new")
+        draft.write_bytes(pickle.dumps(news))
+        draft.replace(job.notes)
+
+    def announce(case: Case, count: int, options: Options) -> None:
+        note((replace(case), count, options))
+
+    try:
+        _confine(memory)
+        module, fault = survived(partial(_import, job.path), options.timeout, alone=True)
+        if fault:
+            note(VerificationReport((_not_imported(fault.message, fault.detail, options),), 0, options))
+        else:
+            try:
+                note(run_cases(_find(module, function), options, announce))
+            except InputError as error:
+                note(VerificationReport((Failure("no solver", "has no solver", str(error), options),), 0, options))
+    finally:
+        os._exit(1)  # the status is read only if there is no report
+
+
+def _confine(memory: int) -> None:
+    import resource
+
+    os.setsid()
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nowhere, descriptor)
+    sys.stdin = open(os.devnull)  # noqa: SIM115
+    sys.stdout = sys.stderr = open(os.devnull, "w", encoding="utf-8", errors="replace")  # noqa: SIM115
+    os.environ.update(MPLBACKEND="agg", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: LARGEST_FILE}
+    if sys.platform == "linux":  # macOS does not enforce a limit on memory
+        inherited = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+        limits[resource.RLIMIT_DATA] = inherited + memory * 2**20
+    for which, limit in limits.items():
+        with suppress(ValueError):  # a lower limit is already in force
+            resource.setrlimit(which, (limit, limit))
+
+
+def _import(path: Path) -> types.ModuleType:
+    """Its folder comes last on the path, so that one student's `random.py` is not everybody's."""
+    sys.path.append(str(path.resolve().parent))
+    sys.argv, sys.dont_write_bytecode = [str(path)], True
+    module = sys.modules["submission"] = types.ModuleType("submission")
+    module.__file__ = str(path.absolute())
+    exec(compile(path.read_bytes(), module.__file__, "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def _find(module: types.ModuleType, name: str | None) -> Any:
+    """The named object. Without a name: `solve`, or else the file's only public function of three arguments."""
+    if hasattr(module, name or "solve"):
+        return getattr(module, name or "solve")
+    if name:
+        raise InputError(f"nothing in the file is named {name}")
+    able = []
+    for key, value in vars(module).items():
+        if inspect.isfunction(value) and value.__module__ == module.__name__ and not key.startswith("_"):
+            with suppress(TypeError):
+                inspect.signature(value).bind("K", "y", "C")
+                able.append(key)
+    if len(able) != 1:
+        others = f"it could be any of {', '.join(able)}" if able else "no function takes three arguments"
+        raise InputError(f"nothing in the file is named solve, and {others}")
+    return getattr(module, able[0])
