@@ -1,6 +1,5 @@
 """The user's data, checked, and the rows of it that a solver sees."""
 
-import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from .arrays import Array, Matrix, as_floats, take, twins
 from .errors import InputError
 from .kernels.base import Gram, Kernel
+from .kernels.composite import as_kernel
 from .kernels.features import Linear
 
 DENSE_ROWS = 5000  # the most rows for which an n × n matrix is built and factorised
@@ -29,7 +29,7 @@ class Data:
 
     @classmethod
     def check(cls, X: Any, y: Any, kernel: Kernel | None = None, sample_weight: Any = None) -> "Data":
-        kernel = Linear() if kernel is None else copy.copy(kernel)
+        kernel = Linear() if kernel is None else as_kernel(kernel, column_names(X))
         if not isinstance(kernel, Kernel):
             raise InputError(f"kernel must be a kernel object, such as Linear() or RBF(gamma=0.5), not {kernel!r}")
         samples = kernel.check(X)

@@ -51,6 +51,40 @@ class Kernel(Parameters):
         require_same_shape(A, B.shape[1:])
         return self.fitted(B, np.ones(B.shape[0])).matrix(A, B)
 
+    def __add__(self, other: Any) -> "Kernel":
+        from .algebra import Sum
+
+        return Sum(self, other)
+
+    def __radd__(self, other: Any) -> "Kernel":
+        """`sum(kernels)` starts from 0."""
+        return self if isinstance(other, int) and other == 0 else self + other
+
+    def __mul__(self, other: Any) -> "Kernel":
+        from .algebra import Product, Scaled
+
+        return Product(self, other) if callable(other) else Scaled(self, other)
+
+    __rmul__ = __mul__
+
+    def normalised(self) -> "Kernel":
+        """The cosine of the angle between two samples in this kernel's feature space."""
+        from .algebra import Normalised
+
+        return Normalised(self)
+
+    def on(self, columns: Any) -> "Kernel":
+        """This kernel on one or more of a table's columns, given by position or by a data frame's names."""
+        from .views import Columns, as_columns
+
+        return Columns(self, as_columns(columns))
+
+    def window(self, start: int | None, stop: int | None = None) -> "Kernel":
+        """This kernel on string[start:stop]."""
+        from .views import Window
+
+        return Window(self, start, stop)
+
 
 def require_same_shape(X: Matrix, shape: tuple[int, ...]) -> None:
     if X.shape[1:] != tuple(shape):

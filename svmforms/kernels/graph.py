@@ -1,0 +1,161 @@
+"""The diffusion kernel on the nodes of a graph."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse, special
+
+from ..arrays import EPSILON, Array, Matrix, as_floats, as_matrix, dense, take
+from ..errors import InputError
+from ..machine import in_parallel
+from ..parameters import require_number
+from .base import Gram, Kernel
+from .composite import same_fields
+from .held import MOST_HELD, HeldGram
+from .samples import as_strings
+
+MOST_SPREAD = 1e6  # of beta × the largest degree. The work grows as its root
+SOURCES = 32  # nodes from which heat is spread at once
+
+
+@dataclass(repr=False)
+class Diffusion(Kernel):
+    """k(u, v) = exp(−beta·L)[u, v], where L = D − A is the Laplacian of the symmetric `adjacency` matrix A.
+
+    A sample is a node's position in that matrix or, if `nodes` names them in order, its name.
+    """
+
+    adjacency: Any
+    beta: float = 1.0
+    nodes: tuple[str, ...] | None = None
+
+    __eq__ = same_fields
+
+    def validate(self) -> None:
+        require_number("beta", self.beta)
+        A = as_matrix(self.adjacency, "adjacency")
+        if A.shape[0] != A.shape[1]:
+            raise InputError(f"adjacency must be square, not {A.shape[0]} × {A.shape[1]}")
+        if A.min() < 0:
+            raise InputError(f"adjacency holds the weight {A.min():g}, but an edge's weight cannot be negative")
+        if abs(A - A.T).max() > 1e-12 * A.max():
+            raise InputError("adjacency must be symmetric: for a directed graph, add its transpose")
+        if (spread := self.beta * A.sum(axis=1).max()) > MOST_SPREAD:
+            raise InputError(f"beta × the largest degree is {spread:.3g}, over {MOST_SPREAD:,.0f}: lower beta")
+        if self.nodes is not None:
+            names = {name for name in self.nodes if isinstance(name, str)}
+            if not len(names) == len(self.nodes) == A.shape[0]:
+                raise InputError(f"nodes must be {A.shape[0]} different strings, one for each row of adjacency")
+
+    def __repr__(self) -> str:
+        return f"Diffusion(<{np.shape(self.adjacency)[0]:,} nodes>, beta={self.beta!r})"
+
+    def check(self, X: Any) -> Matrix:
+        if self.nodes is not None:
+            names, known = as_strings(X), set(self.nodes)
+            if unknown := [name for name in names if name not in known]:
+                raise InputError(f"the graph has no node {unknown[0]!r}")
+            return names
+        column = as_floats(dense(X) if sparse.issparse(X) else X, "X, which lists nodes,")
+        column = column[:, None] if column.ndim == 1 else column
+        if column.shape[1:] != (1,):
+            raise InputError(f"X must be one column of nodes, but its shape is {column.shape}")
+        size = np.shape(self.adjacency)[0]
+        if len(unknown_places := column[(column < 0) | (column >= size) | (column % 1 != 0)]):
+            raise InputError(f"the graph has no node {unknown_places[0]:g}: its nodes are 0 to {size - 1}")
+        return column
+
+    def places(self, X: Matrix) -> Array:
+        """Each checked sample's row of the adjacency matrix."""
+        if self.nodes is None:
+            return X[:, 0].astype(np.intp)
+        place = {name: at for at, name in enumerate(self.nodes)}
+        return np.array([place[name] for name in X], np.intp)
+
+    def matrix(self, A: Matrix, B: Matrix) -> Array:
+        return Heat(self).block(self.places(A), self.places(B))
+
+    def diagonal(self, X: Matrix) -> Array:
+        return Heat(self).diagonal(self.places(X))
+
+    def gram(self, X: Matrix, rows: Array) -> Gram:
+        X, heat = take(X, rows), Heat(self)
+        places = self.places(X)
+        gram = HeldGram(self, X, heat.block(places, places)) if len(rows) <= MOST_HELD else HeatGram(self, X, heat)
+        gram.precision, gram.separates = EPSILON * len(heat.series), True
+        return gram
+
+    def scorer(self, samples: Matrix, coef: Array) -> Any:
+        scores = Heat(self).spread(self.places(samples), coef)
+        return lambda X: scores[self.places(X)]
+
+
+class Heat:
+    """Products with exp(−βL) by its Chebyshev series, which needs only products with the graph's own matrix.
+
+    With d the largest degree, M = I − L/d has its eigenvalues in [−1, 1], and exp(−βL) = Σ cₖTₖ(M), where
+    cₖ = 2·exp(−βd)·Iₖ(βd), halved for k = 0. That takes about √(βd) terms, where a Taylor series takes βd.
+    """
+
+    def __init__(self, kernel: Diffusion) -> None:
+        A = sparse.csr_array(as_matrix(kernel.adjacency))
+        A = (A + A.T) / 2
+        degrees, self.size = A.sum(axis=1), A.shape[0]
+        largest = degrees.max() or 1 / kernel.beta
+        M = (A / largest + sparse.diags_array(1 - degrees / largest)).tocsr()
+        self.twice = 2 * (M.toarray() if 20 * M.nnz > self.size**2 else M)
+        spread = kernel.beta * largest
+        series = 2 * special.ive(np.arange(30 + 10 * math.sqrt(spread)), spread)
+        series[0] /= 2
+        self.series = series[: max(2, np.count_nonzero(series > EPSILON / 100))]
+        self.cost = len(self.series) * (min(M.nnz, self.size**2 / 20) / 2 + 2 * self.size)  # nanoseconds a column
+
+    def spread(self, sources: Array, coef: Array) -> Array:
+        """K[:, sources] @ coef, for every node."""
+        before = np.zeros((self.size, *coef.shape[1:]))
+        np.add.at(before, sources, coef)
+        term = self.twice @ before / 2
+        total = self.series[0] * before + self.series[1] * term
+        for factor in self.series[2:]:
+            before, term = term, self.twice @ term - before
+            total += factor * term
+        return total
+
+    def block(self, rows: Array, columns: Array) -> Array:
+        if len(rows) < len(columns):
+            return np.ascontiguousarray(self.block(columns, rows).T)
+        K = np.empty((len(rows), len(columns)))
+        self._each_tile(columns, lambda tile, values: np.copyto(K[:, tile], values[rows]))
+        return K
+
+    def diagonal(self, nodes: Array) -> Array:
+        nodes, inverse = np.unique(nodes, return_inverse=True)
+        diagonal = np.empty(len(nodes))
+        self._each_tile(nodes, lambda tile, values: np.copyto(diagonal[tile], values[nodes[tile]].diagonal()))
+        return diagonal[inverse]
+
+    def _each_tile(self, sources: Array, use: Any) -> None:
+        """Call use(tile, K[:, sources[tile]]) on slices that cover the sources."""
+
+        def work(part: slice) -> None:
+            for first in range(part.start, part.stop, SOURCES):
+                tile = slice(first, min(first + SOURCES, part.stop))
+                use(tile, self.spread(sources[tile], np.eye(tile.stop - first)))
+
+        in_parallel(work, len(sources), len(sources) * self.cost, SOURCES)
+
+
+class HeatGram(Gram):
+    """For more rows than can be held. A product spreads heat once, however many columns it has."""
+
+    def __init__(self, kernel: Diffusion, X: Matrix, heat: Heat) -> None:
+        super().__init__(kernel, X)
+        self.heat, self.places, self.cost = heat, kernel.places(X), heat.cost / len(X)
+
+    def block(self, rows: Array, columns: Array, dtype: Any = np.float64) -> Array:
+        return self.heat.block(self.places[rows], self.places[columns]).astype(dtype, copy=False)
+
+    def product(self, rows: Array, columns: Array, coef: Array, dtype: Any = np.float64) -> Array:
+        return self.heat.spread(self.places[columns], coef)[self.places[rows]]

@@ -1,0 +1,139 @@
+"""The Nyström approximation, which turns a problem with any kernel into a linear one."""
+
+import numbers
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import linalg, sparse
+
+from ..arrays import Array, Matrix, take, twins
+from ..errors import InputError
+from ..machine import in_parallel, own_threads
+from ..parameters import require_whole
+from .base import Gram, Kernel, require_same_shape
+from .composite import Composite, same_fields
+from .features import FeatureGram, FeatureKernel
+
+MOST_COMPONENTS = 10_000
+REDUNDANT = 1e-12  # a landmark's squared distance from the others' span, against the largest k(x, x)
+TILE_ENTRIES = 2**19  # kernel values that a thread holds at a time
+BAND = 128  # columns of the triangular projection that are multiplied at a time
+
+
+@dataclass(repr=False)
+class Nystroem(Composite, FeatureKernel):
+    """k(x, z) = kernel(x, L)·kernel(L, L)⁻¹·kernel(L, z), for `components` landmarks L drawn from the training rows.
+
+    Fitting fills in `landmarks`, less any that add nothing, and the triangular `projection` P with
+    PPᵀ = kernel(L, L)⁻¹. The features are then kernel(x, L)·P.
+    """
+
+    kernel: Kernel
+    components: int = 100
+    seed: int = 0
+    landmarks: Any = field(default=None, kw_only=True)
+    projection: Any = field(default=None, kw_only=True)
+
+    __eq__ = same_fields
+
+    def validate(self) -> None:
+        super().validate()
+        require_whole("components", self.components, MOST_COMPONENTS)
+        if isinstance(self.seed, bool) or not isinstance(self.seed, numbers.Integral) or self.seed < 0:
+            raise InputError(f"seed must be a whole number of 0 or more, not {self.seed!r}")
+        count = None if self.landmarks is None else np.shape(self.landmarks)[:1] * 2
+        if count != (None if self.projection is None else np.shape(self.projection)):
+            raise InputError("landmarks and projection do not match: leave them out, and fitting fills them in")
+
+    def __repr__(self) -> str:
+        call = f"Nystroem(kernel={self.kernel!r}, components={self.components!r}, seed={self.seed!r})"
+        return call if self.landmarks is None else f"{call} [the certificate is for this approximate problem]"
+
+    def set_params(self, **settings: Any) -> Self:
+        return super().set_params(**({"landmarks": None, "projection": None} if settings else {}) | settings)
+
+    def named(self, names: tuple[str, ...] | None) -> Self:
+        """Landmarks are of no use once the columns that the kernel reads have moved."""
+        copy = super().named(names)
+        return copy if copy.kernel == self.kernel else replace(copy, landmarks=None, projection=None)
+
+    def fitted(self, X: Matrix, weights: Array) -> Kernel:
+        kernel, present = self.kernel.fitted(X, weights), weights.nonzero()[0]
+        drawn = X[present[_draw(take(X, present), weights[present], self.components, self.seed)]]
+        with own_threads(), np.errstate(over="ignore", invalid="ignore"):
+            K = kernel.gram(drawn, np.arange(drawn.shape[0])).uncentred().whole()
+        if not np.isfinite(K).all():
+            raise InputError("the kernel's values overflow float64: scale the features")
+        upper, pivots, rank, _ = linalg.lapack.dpstrf(K, tol=REDUNDANT * K.diagonal().max())
+        projection = np.triu(linalg.lapack.dtrtri(upper[:rank, :rank])[0]) if rank else np.zeros((1, 1))
+        landmarks = drawn[pivots[: len(projection)] - 1]
+        return replace(self, kernel=kernel, landmarks=landmarks, projection=np.ascontiguousarray(projection))
+
+    def completed(self, X: Matrix) -> Kernel:
+        return self.fitted(X, np.ones(X.shape[0])) if self.landmarks is None else self
+
+    def features(self, X: Any) -> Array:
+        if self.landmarks is None:
+            raise InputError("Nystroem has no landmarks until it is fitted: use a solution's kernel")
+        X, P, width = self.check(X), self.projection, len(self.projection)
+        require_same_shape(X, self.landmarks.shape[1:])
+        features, height = np.empty((X.shape[0], width)), max(1024, TILE_ENTRIES // width)
+
+        def work(part: slice) -> None:
+            for top in range(part.start, part.stop, height):
+                rows = slice(top, min(top + height, part.stop))
+                K = self.kernel.matrix(X[rows], self.landmarks)
+                for left in range(0, width, BAND):  # P is zero below its diagonal, which nearly halves the work
+                    right = left + BAND
+                    np.matmul(K[:, :right], P[:right, left:right], out=features[rows, left:right])
+
+        in_parallel(work, len(features), features.size * (2 + width / 100), height)
+        return features
+
+    def gram(self, X: Matrix, rows: Array) -> Gram:
+        return LeanGram(self, self.features(take(X, rows)))
+
+
+def _draw(X: Matrix, weights: Array, count: int, seed: int) -> Array:
+    """Rows of distinct samples, drawn by weight. Order does not matter, and a weight of 2 is a repeated row."""
+    if X.dtype == object:
+        _, rows, sample = np.unique(_keys(X), return_index=True, return_inverse=True)
+        weights = np.bincount(sample, weights)
+    else:
+        with np.errstate(invalid="ignore"):  # a column that the kernel does not read may hold anything
+            first = twins(X)
+        rows = np.flatnonzero(first == np.arange(len(first)))
+        rows = rows[_keys(X)[rows].argsort()]
+        weights = np.bincount(first, weights)[rows]
+    waits = np.random.default_rng(seed).exponential(size=len(rows)) / weights
+    return rows[np.sort(waits.argpartition(min(count, len(rows)) - 1)[:count])]
+
+
+def _keys(X: Matrix) -> Array:
+    """Something to sort samples by, which depends on their content alone."""
+    if X.dtype == object:
+        return X if X.ndim == 1 else np.array([repr(row) for row in X.tolist()], dtype=object)
+    direction = np.random.default_rng(0).uniform(1, 2, X.shape[1])
+    return X @ direction if sparse.issparse(X) else np.einsum("ij,j->i", X, direction)
+
+
+class LeanGram(FeatureGram):
+    """It centres the features in place, so that they are held once. The raw ones are rebuilt if they are asked for."""
+
+    def __init__(self, kernel: Kernel, features: Array) -> None:
+        sample = features[:: 1 + len(features) // 4096]  # any origin amid the data will do
+        origin = sample[0] + (sample - sample[0]).mean(axis=0)
+
+        def move(part: slice) -> None:
+            features[part] -= origin
+
+        in_parallel(move, len(features), features.size)
+        super().__init__(kernel, features, centre=False)
+        self.origin = origin
+        del self.X
+
+    @cached_property
+    def X(self) -> Array:  # type: ignore[override]
+        return self.features + self.origin

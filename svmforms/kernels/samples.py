@@ -1,0 +1,51 @@
+"""Samples that are not simply rows of numbers: strings, and tables that mix the two."""
+
+import reprlib
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Array, Matrix, as_matrix
+from ..errors import InputError
+
+
+def as_strings(X: Any) -> Array:
+    """A 1-D object array of strings, from a list, a Series, an array or a table with one column."""
+    if isinstance(X, str):
+        raise InputError("X is one string: give a list of strings, one for each sample")
+    strings = np.asarray(X, dtype=object)
+    strings = strings[:, 0] if strings.shape[1:] == (1,) else strings
+    if strings.ndim != 1:
+        shape = getattr(X, "shape", strings.shape)
+        raise InputError(f"X must be one column of strings, but its shape is {shape}: choose one with .on(column)")
+    for row, string in enumerate(strings):
+        if not isinstance(string, str):
+            raise InputError(f"X must hold strings, but row {row} (counting from 0) is {reprlib.repr(string)}")
+    return strings
+
+
+def as_table(X: Any) -> Matrix:
+    """Rows of float64, or of objects if any column is not numeric. Cells are left to the kernels that read them."""
+    if sparse.issparse(X):
+        return as_matrix(X)
+    try:
+        table = np.asarray(X)
+    except ValueError as error:
+        raise InputError(f"X must have rows of equal length: {error}") from None
+    table = np.asarray(table, np.float64) if table.dtype.kind in "biuf" else np.asarray(X, dtype=object)
+    if table.ndim not in (1, 2):
+        raise InputError(f"X must have one row for each sample, but its shape is {table.shape}")
+    return table if table.ndim == 2 else table[:, None]
+
+
+class Letters(NamedTuple):
+    """Strings end to end, as code points. String i is codes[starts[i]:starts[i + 1]]."""
+
+    codes: Array
+    starts: Array
+
+    @classmethod
+    def of(cls, strings: Array) -> "Letters":
+        codes = np.frombuffer("".join(strings).encode("utf-32-le", "surrogatepass"), "<i4")
+        return cls(codes, np.cumsum([0, *map(len, strings)], dtype=np.int64))

@@ -1,0 +1,129 @@
+"""Kernels that count the k-mers two strings share, wherever they stand."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Array, Matrix, squared_norms, take
+from ..parameters import require_whole
+from .base import Gram, Kernel
+from .numeric import Polynomial, ProductGram
+from .samples import Letters, as_strings
+
+LONGEST_KMER = 100
+DOT = Polynomial(degree=1, coef0=0)  # x·z through the compiled tiles, which are far quicker than sparse products
+
+
+def falling_weights(longest: int) -> Array:
+    """βₖ = 2(ℓ − k + 1)/(ℓ(ℓ + 1)) for k = 1, …, ℓ. They sum to 1."""
+    return np.arange(longest, 0, -1) / (longest * (longest + 1) / 2)
+
+
+@dataclass
+class Spectrum(Kernel):
+    """k(x, z) = Σ count(u in x)·count(u in z), over the strings u of length k."""
+
+    k: int = 3
+
+    def validate(self) -> None:
+        require_whole("k, the length of a k-mer,", self.k, LONGEST_KMER)
+
+    def weights(self) -> Array:
+        """The weight of each length from 1 to k."""
+        return np.eye(self.k)[-1]
+
+    def check(self, X: Any) -> Matrix:
+        return as_strings(X)
+
+    def matrix(self, A: Matrix, B: Matrix) -> Array:
+        vocabulary = Vocabulary(self.weights())
+        counts = vocabulary.count(B)
+        return DOT.matrix(counts if A is B else vocabulary.count(A), counts)
+
+    def diagonal(self, X: Matrix) -> Array:
+        return squared_norms(Vocabulary(self.weights()).count(X))
+
+    def gram(self, X: Matrix, rows: Array) -> Gram:
+        return SpectrumGram(self, take(X, rows))
+
+    def scorer(self, samples: Matrix, coef: Array) -> Any:
+        vocabulary = Vocabulary(self.weights())
+        w = vocabulary.count(samples).T @ coef
+        return lambda X: vocabulary.count(X) @ w
+
+
+@dataclass
+class MixedSpectrum(Spectrum):
+    """The spectrum kernels of lengths 1 to k, summed with weights that fall in equal steps and add up to 1."""
+
+    def weights(self) -> Array:
+        return falling_weights(self.k)
+
+
+class Vocabulary:
+    """A column for each k-mer of the first strings that it counts. Other k-mers match none of those, and are left out.
+
+    A k-mer's key is that of its prefix with one more digit. Keys are replaced by their ranks when they are to be
+    counted or would overflow, so no two k-mers ever share one.
+    """
+
+    def __init__(self, weights: Array) -> None:
+        self.weights = weights
+        self.known: dict[int, Array] = {}  # the sorted keys of each length, and the alphabet as length 0
+
+    def count(self, strings: Array) -> Matrix:
+        """A CSR matrix of each string's counts, times the root of their length's weight."""
+        codes, starts = Letters.of(strings)
+        letters, base = self._ranks(0, codes)
+        owner = np.repeat(np.arange(len(strings)), np.diff(starts))
+        room = starts[1:][owner] - np.arange(len(codes))  # the longest k-mer that starts at each place
+        places, keys, bound, blocks = np.arange(len(codes)), np.zeros(len(codes), np.int64), 1, []
+        for length, weight in enumerate(self.weights, 1):
+            fits = room[places] >= length
+            places, keys = places[fits], keys[fits]
+            keys, bound = keys * base + letters[places + (length - 1)], bound * base
+            if weight or bound * base >= 2**63:
+                keys, bound = self._ranks(length, keys)
+                places, keys = places[keys > 0], keys[keys > 0]
+            if weight:
+                blocks.append(_tally(owner[places], keys, (len(strings), bound)) * math.sqrt(weight))
+        return sparse.hstack(blocks, format="csr")
+
+    def _ranks(self, length: int, keys: Array) -> tuple[Array, int]:
+        """Each key's rank from 1, or 0 if it is unknown, and a number above them all."""
+        if length not in self.known:
+            known, ranks = np.unique(keys, return_inverse=True)
+            self.known[length] = np.append(-1, known)
+            return ranks + 1, len(known) + 1
+        known = self.known[length]
+        ranks = known.searchsorted(keys, "right") - 1
+        return ranks * (known[ranks] == keys), len(known)
+
+
+def _tally(rows: Array, columns: Array, shape: tuple[int, int]) -> Matrix:
+    """How often each (row, column) occurs."""
+    cells, counts = np.unique(rows * shape[1] + columns, return_counts=True)
+    starts = cells.searchsorted(np.arange(shape[0] + 1) * shape[1])
+    return sparse.csr_array((counts.astype(float), cells % shape[1], starts), shape)
+
+
+class SpectrumGram(Gram):
+    """The strings are counted once. A product then takes time in proportion to their lengths, not to rows × columns."""
+
+    def __init__(self, kernel: Spectrum, X: Array) -> None:
+        self.kernel, self.X, self.counts = kernel, X, Vocabulary(kernel.weights()).count(X)
+        self.dots = ProductGram(DOT, self.counts)
+        self.diagonal, self.cost = self.dots.diagonal, self.dots.cost
+
+    def block(self, rows: Array, columns: Array, dtype: Any = np.float64) -> Array:
+        return self.dots.block(rows, columns, dtype)
+
+    def product(self, rows: Array, columns: Array, coef: Array, dtype: Any = np.float64) -> Array:
+        w = self.counts[columns].T @ coef
+        return (self.counts @ w)[rows] if 4 * len(rows) > len(self) else self.counts[rows] @ w
+
+    def twins(self) -> Array:
+        return self.dots.twins()

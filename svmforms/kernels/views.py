@@ -1,0 +1,136 @@
+"""A kernel on part of each sample: some of a table's columns, or a stretch of a string."""
+
+import numbers
+import reprlib
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..arrays import Array, Matrix
+from ..errors import InputError
+from .base import Gram, Kernel
+from .composite import CompositeGram, Transformed, as_kernel
+from .samples import as_strings, as_table
+
+
+@dataclass
+class View(Transformed):
+    """k(x, z) = kernel(v(x), v(z)). A subclass defines v, as `seen_by`."""
+
+    kernel: Kernel
+
+    def matrix(self, A: Matrix, B: Matrix) -> Array:
+        seen = self.seen_by(self.kernel, A)
+        return self.kernel.matrix(seen, seen if B is A else self.seen_by(self.kernel, B))
+
+    def diagonal(self, X: Matrix) -> Array:
+        return self.kernel.diagonal(self.seen_by(self.kernel, X))
+
+    def scorer(self, samples: Matrix, coef: Array) -> Any:
+        score = self.kernel.scorer(self.seen_by(self.kernel, samples), coef)
+        return lambda X: score(self.seen_by(self.kernel, X))
+
+    def transform(self, *features: Matrix) -> Matrix:
+        return features[0]
+
+    def combined(self, X: Matrix, *parts: Gram) -> Gram:
+        return CompositeGram(self, X, *parts)
+
+
+@dataclass
+class Columns(View):
+    """The kernel on the chosen columns: positions, or a data frame's names. `places` is where the names were found."""
+
+    columns: Any
+    places: tuple[int, ...] | None = field(default=None, repr=False)
+
+    def validate(self) -> None:
+        super().validate()
+        chosen = self._chosen
+        if not chosen or not all(isinstance(column, str) or _is_whole(column) for column in chosen):
+            raise InputError(f"columns must be one or more names or positions, not {reprlib.repr(self.columns)}")
+
+    @property
+    def _chosen(self) -> tuple[Any, ...]:
+        return as_columns(self.columns)
+
+    def set_params(self, **settings: Any) -> Self:
+        return super().set_params(**({"places": None} if "columns" in settings else {}) | settings)
+
+    def named(self, names: tuple[str, ...] | None) -> Self:
+        if names is None:
+            return super().named(None)
+        found: dict[str, list[int]] = {}
+        for place, name in enumerate(names):
+            found.setdefault(name, []).append(place)
+        for column in self._chosen:
+            if isinstance(column, str) and len(found.get(column, ())) != 1:
+                count = "more than one" if column in found else "no"
+                raise InputError(f"X has {count} column {column!r}: its columns are {reprlib.repr(list(names))}")
+        places = tuple(found[column][0] if isinstance(column, str) else int(column) for column in self._chosen)
+        _require_within(places, len(names))
+        by_name = any(isinstance(column, str) for column in self._chosen)
+        inner = as_kernel(self.kernel, tuple(names[place] for place in places))
+        return replace(self, kernel=inner, places=places if by_name else None)
+
+    def check(self, X: Any) -> Matrix:
+        table = as_table(X)
+        self.seen_by(self.kernel, table)
+        return table
+
+    def seen_by(self, part: Kernel, X: Matrix) -> Matrix:
+        places = self.places or self._chosen
+        if names := [place for place in places if isinstance(place, str)]:
+            raise InputError(f"X has no column names, so {names[0]!r} cannot be found: give a data frame, or positions")
+        _require_within(places, X.shape[1])
+        try:
+            return part.check(X[:, list(places)])
+        except InputError as error:
+            raise InputError(f"in the columns {reprlib.repr(list(self._chosen))}, {error}") from None
+
+    def window(self, start: int | None, stop: int | None = None) -> Kernel:
+        return replace(self, kernel=self.kernel.window(start, stop))
+
+
+def as_columns(columns: Any) -> tuple[Any, ...]:
+    """One column or many, as a tuple of plain values."""
+    return tuple(np.atleast_1d(np.asarray(columns, dtype=object)).tolist())
+
+
+def _require_within(places: tuple[int, ...], width: int) -> None:
+    if outside := [place for place in places if not -width <= place < width]:
+        raise InputError(f"X has {width} columns, so there is no column {outside[0]} (counting from 0)")
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
+
+
+@dataclass
+class Window(View):
+    """The kernel on string[start:stop]."""
+
+    start: int | None = None
+    stop: int | None = None
+
+    def validate(self) -> None:
+        super().validate()
+        if not all(end is None or _is_whole(end) for end in (self.start, self.stop)):
+            raise InputError(f"a window's ends must be whole numbers or None, not {self.start!r} and {self.stop!r}")
+        start, stop = self.start or 0, self.stop
+        if stop is not None and (stop == 0 or (stop <= start and (start < 0 or stop > 0))):
+            raise InputError(f"the window from {start} to {stop} is empty")
+
+    def check(self, X: Any) -> Matrix:
+        strings = as_strings(X)
+        self.kernel.check(strings[:1])
+        return strings
+
+    def fitted(self, X: Matrix, weights: Array) -> Kernel:
+        if not any(string[self.start : self.stop] for string in X[weights > 0]):
+            raise InputError(f"the window from {self.start} to {self.stop} lies outside every string")
+        return super().fitted(X, weights)
+
+    def seen_by(self, part: Kernel, X: Matrix) -> Matrix:
+        return part.check([string[self.start : self.stop] for string in X])

@@ -1,0 +1,125 @@
+"""The kernel that counts the k-mers two aligned strings share at the same place."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Matrix, take
+from ..machine import compiled, in_parallel
+from ..parameters import require_whole
+from .base import Gram, Kernel, _tiled
+from .samples import Letters, as_strings
+from .spectrum import LONGEST_KMER, falling_weights
+
+LANES = 128  # strings that are compared with another at once
+STRETCH = 2**16  # letters whose scores are sure to fit in 32 bits
+PER_LETTER = 0.05  # rough nanoseconds
+
+
+@dataclass
+class WeightedDegree(Kernel):
+    """k(x, z) = Σ βₖ·(the number of places where x and z have the same k-mer), over k = 1, …, degree.
+
+    βₖ = 2(degree − k + 1)/(degree·(degree + 1)). Strings are aligned at their first letters.
+    """
+
+    degree: int = 3
+
+    def validate(self) -> None:
+        require_whole("degree, the length of the longest k-mer,", self.degree, LONGEST_KMER)
+
+    def check(self, X: Any) -> Matrix:
+        return as_strings(X)
+
+    def matrix(self, A: Matrix, B: Matrix) -> Array:
+        return _block(self.degree, Letters.of(A), np.arange(len(A)), Letters.of(B), np.arange(len(B)))
+
+    def diagonal(self, X: Matrix) -> Array:
+        lengths = np.fromiter(map(len, X), float, len(X))
+        return np.maximum(lengths[:, None] - np.arange(self.degree), 0) @ falling_weights(self.degree)
+
+    def gram(self, X: Matrix, rows: Array) -> Gram:
+        return WeightedDegreeGram(self, take(X, rows))
+
+    def scorer(self, samples: Matrix, coef: Array) -> Any:
+        known, columns = Letters.of(samples), np.arange(len(samples))
+
+        def score(X: Array) -> Array:
+            new, rows = Letters.of(X), np.arange(len(X))
+            return _tiled(lambda i, j: _block(self.degree, new, rows[i], known, columns[j]), len(X), coef)
+
+        return score
+
+
+class WeightedDegreeGram(Gram):
+    def __init__(self, kernel: WeightedDegree, X: Array) -> None:
+        super().__init__(kernel, X)
+        self.degree, self.letters = kernel.degree, Letters.of(X)
+        self.cost = _cost(self.letters)
+
+    def block(self, rows: Array, columns: Array, dtype: Any = np.float64) -> Array:
+        return _block(self.degree, self.letters, rows, self.letters, columns).astype(dtype, copy=False)
+
+    def twins(self) -> Array:
+        _, first, inverse = np.unique(self.X, return_index=True, return_inverse=True)
+        return first[inverse]
+
+
+def _cost(letters: Letters) -> float:
+    return 1 + PER_LETTER * len(letters.codes) / max(1, len(letters.starts) - 1)
+
+
+def _block(degree: int, A: Letters, rows: Array, B: Letters, columns: Array) -> Array:
+    if len(columns) < min(LANES, len(rows)):
+        return np.ascontiguousarray(_block(degree, B, columns, A, rows).T)
+    K = np.zeros((len(rows), len(columns)))
+    starts, stops, others, ends = A.starts[rows], A.starts[1:][rows], B.starts[columns], B.starts[1:][columns]
+    longest = min((stops - starts).max(initial=0), (ends - others).max(initial=0))
+
+    def work(part: slice) -> None:
+        panel, state = np.empty((longest, min(LANES, len(columns))), np.int32), np.empty((2, LANES), np.int32)
+        _compare(A.codes, starts[part], stops[part], B.codes, others, ends, int(degree), panel, state, K[part])
+
+    in_parallel(work, len(rows), K.size * _cost(A))
+    return K
+
+
+@compiled
+def _compare(
+    a: Array,
+    starts: Array,
+    stops: Array,
+    b: Array,
+    others: Array,
+    ends: Array,
+    degree: int,
+    panel: Array,
+    state: Array,
+    K: Array,
+) -> None:
+    """Where a run of r ≤ degree equal letters ends, so do k-mers of weight β₁ + … + βᵣ ∝ r(2·degree + 1 − r)."""
+    runs, totals = state[0], state[1]
+    most, top = np.int32(degree), np.int32(2 * degree + 1)
+    for first in range(0, len(others), LANES):
+        lanes, height = min(LANES, len(others) - first), 0
+        for lane in range(lanes):
+            height = max(height, min(len(panel), ends[first + lane] - others[first + lane]))
+        for lane in range(lanes):
+            start, end = others[first + lane], ends[first + lane]
+            for place in range(height):
+                panel[place, lane] = b[start + place] if start + place < end else -1
+        for row in range(len(starts)):
+            length, out = min(height, stops[row] - starts[row]), K[row, first:]
+            for lane in range(lanes):
+                runs[lane] = totals[lane] = 0
+            for place in range(length):
+                letter = a[starts[row] + place]
+                for lane in range(lanes):
+                    run = np.int32(min(np.int32(runs[lane] + 1), most) if panel[place, lane] == letter else 0)
+                    runs[lane] = run
+                    totals[lane] += run * (top - run)
+                if place == length - 1 or place % STRETCH == STRETCH - 1:
+                    for lane in range(lanes):
+                        out[lane] += totals[lane] / (degree * (degree + 1))
+                        totals[lane] = 0
