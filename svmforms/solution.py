@@ -4,7 +4,7 @@ import copy
 import html
 import math
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from .errors import InputError
 from .kernels.base import require_same_shape
 from .kernels.features import FeatureKernel
 from .problem import Data, Problem, column_names
+
+if TYPE_CHECKING:
+    from .exact.answer import ExactSolution
 
 
 class Solution:
@@ -77,6 +80,12 @@ class Solution:
 
     def predict(self, X: Any) -> Array:
         return self.classes[(self.decision_function(X) > 0).astype(int)]
+
+    def exact(self) -> "ExactSolution":
+        """The optimum as fractions, verified without rounding. A float is read as the decimal that it prints as."""
+        from .exact.solving import solve_exactly
+
+        return solve_exactly(self.formulation, self.data, self.alpha)
 
     def table(self) -> Any:
         """A data frame with each row's label, α, margin yf(x), slack and KKT case."""

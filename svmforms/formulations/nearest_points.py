@@ -48,7 +48,7 @@ class NearestPoints(PathFormulation):
 
     def intercepts(self, box: BoxDual, point: Primal) -> tuple[float, float]:
         alpha = point.multipliers
-        b = -float(alpha.alpha @ point.scores) / (alpha.total or 1)
+        b = -(alpha.alpha @ point.scores) / (alpha.total or 1)
         return b, b
 
     def primal(self, point: Primal) -> float:
