@@ -91,12 +91,13 @@ def estimate(formulation: Formulation, problem: Problem, candidate: Candidate, t
         best = min([best, *others], key=lambda trial: trial.gap + 2 * trial.violation)
     if formulation.shrinks_to_zero and candidate.b is None:
         zero = judged(0.0, formulation.intercepts(box, Primal(problem, 0 * scores, 0.0, 0.0, None, multipliers)))
-        best = zero if zero.gap <= best.gap + 1e-14 else best
+        real = best.gap <= 1e-12 and np.ptp(scores) > 1e-10  # at the threshold, w = 0 is one optimum among many
+        best = zero if zero.gap <= best.gap + 1e-14 and not real else best
 
     residuals = _kkt_residuals(box, alpha, formulation.kkt_margins(box, best.point))
     worst = int(residuals.argmax())
-    feasibility, row = max(best.violation, outside), int(problem.map.rows[worst])
-    certificate = Certificate(best.primal, dual, best.gap, feasibility, float(residuals[worst]), row, tol)
+    feasibility, row = float(max(best.violation, outside)), int(problem.map.rows[worst])
+    certificate = Certificate(float(best.primal), float(dual), best.gap, feasibility, float(residuals[worst]), row, tol)
     return Verdict(certificate, Candidate(alpha, w, None, scores), best.point, best.stretch, best.intercepts, box)
 
 
@@ -158,4 +159,4 @@ def _kkt_residuals(box: BoxDual, alpha: Array, margins: Array) -> Array:
 def _relative(difference: float, a: float, b: float) -> float:
     if not math.isfinite(difference):
         return math.inf
-    return difference and difference / (max(abs(a), abs(b)) or difference)
+    return float(difference and difference / (max(abs(a), abs(b)) or difference))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from .contract import Formulation
 from .conversion import ON_THE_PATH, Place
-from .errors import Infeasible, InputError, NotCertified, Unsupported
+from .errors import Infeasible, InputError, NotCertified, SVMError, Unsupported
 from .formulations import catalogue
 from .formulations.budget import Budget
 from .formulations.hard_margin import HardMargin
@@ -134,7 +135,8 @@ def compare(
     if any(isinstance(solver, Cvxpy) for solver in chosen):
         require_dense(problem)
     for solver in chosen:  # so that no row's time includes imports or compiling
-        solve(Penalised(1), [[0], [1], [2]], [0, 1, 1], solver=solver, tol=1.0)
+        with suppress(SVMError):
+            solve(Penalised(1), [[0], [1], [2]], [0, 1, 1], solver=solver)
     place = Place(Budget(budget) if budget is not None else Penalised(1.0 if C is None else C), problem)
     reference = solve_problem(Penalised(place.point.C), problem, tol=tol)
 

@@ -1,7 +1,7 @@
 """Exact conversion between the formulations that trace the penalised path."""
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from itertools import takewhile
 from typing import Any
 
@@ -72,12 +72,11 @@ class Place:
             )
         with own_threads():
             exact = finished(task, solution.candidate)
-            C = float(formulation.C) if isinstance(task.form, BoxDual) else problem.penalty(exact.alpha)  # type: ignore[attr-defined]
-            self.point = summarise(problem, C, exact)
+            self.point = summarise(problem, _penalty(formulation, task.form, exact), exact)
             self.ends = [self._end(exact, sign, kind) for sign in (-1, 1) for kind in self._stretches()]
 
     def _stretches(self) -> list[str]:
-        """The kinds of piece along which the source's solution stays a solution. ν and its like do not fix w's length."""
+        """The kinds of piece along which the source stays solved. ν and its like do not fix w's length."""
         fixes_length = isinstance(self.source, Penalised | KernelDual | HardMargin | Budget)
         return ["flat"] if fixes_length else ["flat", "proportional"]
 
@@ -109,6 +108,16 @@ class Place:
         low, high = (0.0 if value < 1e-150 else value for value in (min(values), max(values)))
         interval = (values[0], values[0]) if np.isclose(low, high, rtol=1e-12, atol=0) else (low, high)
         return Match(to(values[0]), interval, note)  # type: ignore[call-arg]
+
+
+def _penalty(formulation: Any, form: Any, exact: Candidate) -> float:
+    """The C of this solution. Where no α is at its limit, only the formulation's own parameter can say."""
+    if isinstance(form, BoxDual):
+        return float(formulation.C)
+    C = form.problem.penalty(exact.alpha)
+    point = summarise(form.problem, C, exact)
+    here, doubled = (np.subtract(*form.balance(replace(point, C=value))) for value in (C, 2 * C))
+    return C if point.slack > 1e-9 or here == doubled else max(C, float(C * (1 + here / (here - doubled))))
 
 
 def _require_on_path(kind: Any) -> None:

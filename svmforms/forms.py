@@ -93,6 +93,13 @@ class BoxDual:
                 return alpha
         return np.zeros_like(alpha)
 
+    def tidied(self, alpha: Array, margins: Array) -> Array:
+        """A feasible α nearby, put on its bound wherever it is nearer to that than its row is to the margin."""
+        size = np.minimum(np.abs(alpha).max(), self.upper - self.lower)
+        excess = (margins - 1 + self.ridge * alpha) * size
+        tidy = np.where(alpha - self.lower <= np.maximum(excess, 1e-14 * size), self.lower, alpha)
+        return self.project(np.where(self.upper - alpha <= np.maximum(-excess, 1e-14 * size), self.upper, tidy))
+
     def settled(self, alpha: Array) -> Array:
         """A feasible α nearby, with every entry that only rounding kept off a bound put on it."""
         reach = 1e-12 / np.maximum(self.gram.diagonal + self.ridge, 1 / (np.abs(alpha).max() or 1))

@@ -18,7 +18,7 @@ class Model:
 
     Both use `y` and `weights`. The data behind them are centred, factorised as K = ΦΦᵀ and rescaled by one number,
     and `candidate` undoes that. Rescaling by s is the same as multiplying the loss by sᵖ, for a penalty on ‖w‖ᵖ, so
-    that is done to the weights. `power` is p: 0 if there is no loss to multiply, and None to leave the data as they are.
+    that is done to the weights. `power` is p: 0 if there is no loss to multiply, and None to leave the data alone.
     """
 
     def __init__(self, problem: Problem, power: int | None, rotate: bool) -> None:

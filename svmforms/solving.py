@@ -61,8 +61,8 @@ def solve_problem(
     problem.gram  # noqa: B018  (a stored kernel is checked now, while BLAS still has its threads)
     with own_threads():
         answer = obvious or chosen.solve(task)
-        certain = finish and not obvious and (chosen.always_finished or task.quick_to_finish(answer))
-        unfinished = task.judge(answer) if judge_unfinished or chosen.always_finished or not certain else None
+        certain = not obvious and task.worth_finishing(answer, chosen)
+        unfinished = task.judge(answer) if judge_unfinished or not certain else None
         verdict = unfinished
         if certain or (finish and not unfinished.certificate.optimal):  # type: ignore[union-attr]
             verdict = task.judge(finished(task, answer))
@@ -108,9 +108,7 @@ def certified(task: Task, verdict: Verdict, solver: str, unfinished: Verdict | N
     if not task.rescue:
         advice = "Try finish=True, or a larger tol"
     elif size > 1e6:
-        advice = (
-            f"α·max Kᵢᵢ is {size:.0e}, and float64 gives out near 1e8: standardise the features, or soften the margin"
-        )
+        advice = f"α·max Kᵢᵢ is {size:.0e}, and float64 gives out near 1e8: standardise, or soften the margin"
     else:
         advice = "Try a larger tol, or another solver"
     raise NotCertified(

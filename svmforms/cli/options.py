@@ -136,7 +136,7 @@ def print_json(value: Any) -> None:
 
 @contextmanager
 def working(title: str) -> Iterator[Any]:
-    """Show on stderr that long work is going on, and say so when it is compiling. Yields a wrapper for a list of jobs."""
+    """Show on stderr that long work is going on, or that it is compiling. Yields a wrapper for a list of jobs."""
     from numba.core import event
     from tqdm import tqdm
 

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..parameters import require_number, require_whole
 from . import tiles
 from .base import Gram, Kernel
-from .features import SMALL, FeatureGram
+from .features import FeatureGram
 
 FEW_MONOMIALS = 64  # up to here a polynomial's explicit features are quicker than its kernel, and far more accurate
 MOST_MONOMIALS = 100_000
@@ -56,7 +56,7 @@ class Polynomial(ProductKernel):
         require_number("coef0 (below 0 the kernel is indefinite)", self.coef0, zero=True)
 
     def layout(self, X: Matrix) -> tiles.Layout:
-        return tiles.Layout(float(self.gamma), int(self.degree), float(self.coef0), None, _mostly_zeros(X))
+        return tiles.Layout(float(self.gamma), int(self.degree), float(self.coef0), None, tiles.mostly_zeros(X))
 
     def diagonal(self, X: Matrix) -> Array:
         return (float(self.gamma) * squared_norms(X) + float(self.coef0)) ** self.degree
@@ -122,21 +122,12 @@ class RBF(ProductKernel):
     def layout(self, X: Matrix) -> tiles.Layout:
         assert self.gamma is not None
         gamma, n = float(self.gamma), X.shape[0]
-        if n == 0 or _mostly_zeros(X):
+        if n == 0 or tiles.mostly_zeros(X):
             return tiles.Layout(2 * gamma, tiles.EXPONENTIAL, 0.0, None, True)
         return tiles.Layout(2 * gamma, tiles.EXPONENTIAL, 0.0, np.full(n, 1 / n) @ X, False)
 
     def diagonal(self, X: Matrix) -> Array:
         return np.ones(X.shape[0])
-
-
-def _mostly_zeros(X: Matrix) -> bool:
-    """Whether sparse products would beat dense ones."""
-    n, p = X.shape
-    if sparse.issparse(X):
-        return n * p > SMALL / 8 and X.nnz < 0.3 * n * p
-    sample = X[:: 1 + n // 256]
-    return n * p > SMALL / 8 and np.count_nonzero(sample) < 0.3 * sample.size
 
 
 class ProductGram(Gram):

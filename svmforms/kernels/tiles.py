@@ -31,7 +31,7 @@ class Layout:
 
     def points(self, X: Matrix) -> "Points":
         if self.sparse:
-            X = _as_csr(X)
+            X = as_csr(X)
             X.data *= math.sqrt(self.scale)
         else:
             X = dense(X) - (0.0 if self.origin is None else self.origin)
@@ -40,7 +40,16 @@ class Layout:
         return Points(X, offsets, self.degree)
 
 
-def _as_csr(X: Matrix) -> Matrix:
+def mostly_zeros(X: Matrix) -> bool:
+    """Whether sparse products would beat dense ones."""
+    n, p = X.shape
+    if sparse.issparse(X):
+        return n * p > 2**15 and X.nnz < 0.3 * n * p
+    sample = X[:: 1 + n // 256]
+    return n * p > 2**15 and np.count_nonzero(sample) < 0.3 * sample.size
+
+
+def as_csr(X: Matrix) -> Matrix:
     """A CSR matrix with its own copy of the values."""
     if sparse.issparse(X):
         return sparse.csr_array((X.data.copy(), X.indices, X.indptr), X.shape)

@@ -141,7 +141,7 @@ def drop(s: State, k: int) -> None:
 
 @compiled_part
 def step(s: State, count: int) -> tuple[int, float]:
-    """Follow the direction downhill to the minimum or the first bound. Returns that bound's place, or −1, and how far."""
+    """Follow the direction downhill to the minimum or a bound. Returns that bound's place, or −1, and how far."""
     d, curvature = s.vectors[DIRECTION], image(s, count)
     slope, b = 0.0, s.residual[s.basis[0]]
     for k in range(count):
@@ -166,7 +166,7 @@ def step(s: State, count: int) -> tuple[int, float]:
 
 @compiled_part
 def independent(s: State, j: int) -> bool:
-    """Write row j's line of the factor, and say whether it can be trusted. If not, DIRECTION is j less its projection."""
+    """Write row j's line of the factor, and say if it is sound. If not, DIRECTION is j less its projection."""
     L, m, d, spare = s.factor, s.size[0], s.vectors[DIRECTION], s.vectors[SPARE]
     s.basis[m] = j
     for k in range(m):

@@ -34,12 +34,13 @@ class Task:
     def _witness(self) -> Any:
         return least_slack(self.problem)
 
-    def quick_to_finish(self, candidate: Candidate) -> bool:
-        """Whether the finish will take this answer to machine precision in any case, since that costs so little."""
-        if not self.rescue or len(candidate.alpha) > 1000:
+    def worth_finishing(self, candidate: Candidate, solver: "Solver") -> bool:
+        """Whether to finish this answer even if it is certified as it is, since that costs little beside the solve."""
+        most_rows, most_free = solver.finish_within
+        if not self.rescue or len(candidate.alpha) > most_rows:
             return False
         share = candidate.alpha / self.problem.weights
-        return np.count_nonzero((share != 0) & (share < share.max() * (1 - 1e-9))) <= 100
+        return np.count_nonzero((share != 0) & (share < share.max() * (1 - 1e-9))) <= most_free
 
     def require_feasible(self) -> None:
         """Raise if no classifier meets the constraints. It may take a linear program, so ask only when in doubt."""
@@ -51,7 +52,7 @@ class Task:
 class Solver(Parameters):
     """A subclass is a dataclass of settings with a `name`, `takes` and `solve`."""
 
-    always_finished: ClassVar[bool] = False  # whether the finish is worth its cost even after a certified answer
+    finish_within: ClassVar[tuple[float, float]] = (np.inf, 1500)  # rows, and free ones: see `Task.worth_finishing`
 
     @property
     def name(self) -> str:
@@ -59,6 +60,10 @@ class Solver(Parameters):
 
     def takes(self, task: Task) -> bool:
         return task.form is not None
+
+    def suits(self, task: Task) -> bool:
+        """Whether "auto" should prefer it, for a task that it takes."""
+        return True
 
     def solve(self, task: Task) -> Candidate:
         """The best answer found, whether or not it is good enough."""

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from ..errors import InputError, Unsupported
 from .base import Solver, Task
 from .convex import Cvxpy
+from .interior import Interior
 from .smo import SMO
 
-OWN: dict[str, type[Solver]] = {"smo": SMO}
+OWN: dict[str, type[Solver]] = {"smo": SMO, "interior": Interior}
 
 
 def named(solver: str | Solver) -> Solver:
@@ -21,7 +22,7 @@ def named(solver: str | Solver) -> Solver:
 def choose(solver: str | Solver, task: Task) -> Solver:
     """The named solver, or the fastest that takes the task. A named solver is never replaced."""
     if solver == "auto":
-        return next(_able(task))
+        return next(solver for solver in _able(task) if solver.suits(task))
     chosen = named(solver)
     if not chosen.takes(task):
         able = ", ".join(dict.fromkeys(other.name for other in _able(task)))
@@ -31,5 +32,5 @@ def choose(solver: str | Solver, task: Task) -> Solver:
 
 def _able(task: Task) -> Iterator[Solver]:
     """The solvers that take the task, fastest first."""
-    names = ["smo", *(["highs"] if task.formulation.program == "linear" else []), "osqp", "clarabel"]
+    names = ["interior", "smo", *(["highs"] if task.formulation.program == "linear" else []), "osqp", "clarabel"]
     return (solver for solver in map(named, names) if solver.takes(task))

@@ -31,8 +31,6 @@ class Cvxpy(Solver):
 
     solver: str = "osqp"
 
-    always_finished = True
-
     @property
     def name(self) -> str:
         return self.solver.lower()
@@ -127,13 +125,9 @@ class _WithoutChatter(io.TextIOBase):
 
 
 def _tidied(task: Task, candidate: Candidate) -> tuple[Any, Candidate]:
-    """These solvers never put α exactly on a bound. Do so wherever it is nearer to one than its row is to the margin."""
+    """These solvers never put α exactly on a bound. Do so, unless that would spoil a certified answer."""
     verdict = task.estimate(candidate)
-    box, alpha = verdict.box, candidate.alpha
-    excess = (task.formulation.kkt_margins(box, verdict.point) - 1 + box.ridge * alpha) * np.abs(alpha).max()
-    dust = 1e-14 * np.abs(alpha).max()
-    tidy = np.where(alpha - box.lower <= np.maximum(excess, dust), box.lower, alpha)
-    tidy = np.where(box.upper - alpha <= np.maximum(-excess, dust), box.upper, tidy)
-    tidied = replace(candidate, alpha=box.project(tidy))
+    margins = task.formulation.kkt_margins(verdict.box, verdict.point)
+    tidied = replace(candidate, alpha=verdict.box.tidied(candidate.alpha, margins))
     second = task.judge(tidied)
     return (verdict, candidate) if verdict.certificate.optimal and not second.certificate.optimal else (second, tidied)

@@ -85,9 +85,8 @@ def _piece(unit: BoxDual, C: float, point: Candidate, sign: int) -> Piece:
         )
         rate = rate + gram.product(everyone, rows, beta[rows] - before) if gram.features is None else gram.times(beta)
     slope = y * beta
-    slope = np.where(
-        slope - lower <= TIE * guess.max(), lower, np.where(upper - slope <= TIE * guess.max(), upper, slope)
-    )
+    for exact in (0 * weights, sign * weights):
+        slope = np.where(np.abs(slope - exact) <= TIE * guess.max(), exact, slope)
     free = (slope > lower) & (slope < upper)
     still = 1e3 * EPSILON * size * (1 + np.abs(slope).max() / guess.max())
     flat, proportional = np.ptp(rate) <= still, np.ptp(rate - sign * guess_scores) <= still

@@ -4,10 +4,11 @@ import numpy as np
 
 from ...arrays import EPSILON, Array
 from ...forms import BoxDual, Candidate
+from ...kernels.base import Gram
 from ...machine import LONGEST_CALL
 from ..base import Stalled
 from ..finish import MOST_FREE
-from .cache import cached
+from .cache import ColumnCache
 from .steps import optimise, survey
 
 BLOCK = 512  # rows of one block
@@ -22,13 +23,14 @@ SINGLE = float(np.finfo(np.float32).eps)
 class Descent:
     """SMO on one box dual. β is feasible throughout, and `residual` is y − Kβ on the rows being worked on."""
 
-    def __init__(self, box: BoxDual, start: Candidate | None, cache_bytes: int, rescue: bool, single: bool) -> None:
+    def __init__(self, box: BoxDual, start: Candidate | None, cache_bytes: float, rescue: bool, single: bool) -> None:
         self.box, self.rescue, self.rows = box, rescue, np.arange(len(box.y))
         self.lower, self.upper = box.signed
         self.beta, scores = _warm(box, start)
         self.residual = box.target - scores - box.ridge * self.beta
         self.dtype = np.float32 if single and _single_resolves(box) else np.float64
-        self.gram = cached(box.gram, self.dtype, cache_bytes)
+        self.gram: Gram | ColumnCache = box.gram
+        self.cache_bytes = cache_bytes
         self.steps, self.drift = 0, 0.0  # drift: Σ(Δβ)² of the updates that were made in float32
         self.scale = float(box.gram.diagonal.mean())
         self.held: tuple[Array, Array] | None = None
@@ -54,6 +56,15 @@ class Descent:
 
     def descend(self, rows: Array, goal: float) -> None:
         """Bring the violation among these rows down to `goal`, by working on some of them and updating the rest."""
+        if (
+            self.gram is self.box.gram
+            and len(rows) > WHOLE
+            and ColumnCache.pays(self.gram, rows, self.dtype, self.cache_bytes)
+        ):
+            self.gram = ColumnCache(self.gram, rows, self.dtype)
+            self.descend(rows, goal)
+            self.gram = self.gram if rows is self.rows else self.box.gram
+            return
         last = rows[:0]
         while True:
             rising, falling = self.survey(rows)

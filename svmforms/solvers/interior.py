@@ -1,0 +1,161 @@
+"""An interior-point method for tall problems with few explicit features, where a step costs one p × p solve."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+
+from ..arrays import Array, Matrix
+from ..forms import BoxDual, Candidate
+from ..kernels.features import FeatureGram
+from ..kernels.tiles import as_csr, mostly_zeros
+from ..machine import compiled, in_parallel
+from .base import Solver, Stalled, Task
+from .standard import solve_standard
+
+MOST_FEATURES = 2500
+MOST_STEPS = 200
+
+
+@dataclass
+class Interior(Solver):
+    """Mehrotra's predictor and corrector on the box dual, with the rows far from the margin pooled."""
+
+    def takes(self, task: Task) -> bool:
+        features = task.problem.gram.features
+        return task.form is not None and features is not None and features.shape[1] <= MOST_FEATURES
+
+    def suits(self, task: Task) -> bool:
+        n, p = task.problem.gram.features.shape  # type: ignore[union-attr]
+        return n >= 1000 and n >= 4 * p
+
+    def solve(self, task: Task) -> Candidate:
+        try:
+            return solve_standard(task, _screened, task.start, task.tol)
+        except Stalled as stall:
+            return stall.candidate
+
+
+def _screened(box: BoxDual, start: Candidate | None, accuracy: float) -> Candidate:
+    """Guess the classifier from a sample, keep the rows near its margin, and pool the rest (Portnoy and Koenker, 1997).
+
+    Rows well inside the margin act as their class's mean, with their total weight. Any that the answer puts on the
+    wrong side are kept next time, so the last answer is that of the whole problem.
+    """
+    X, y, (n, p) = box.gram.features, box.y, box.gram.features.shape  # type: ignore[union-attr]
+    few = int(0.4 * (n * (p + 1)) ** (2 / 3)) + 1000
+    if 4 * few > n or box.ridge[0] > 0 or box.lower.any():
+        return _interior(box, accuracy)
+    if start is None or start.w is None:
+        stride = np.where(y > 0, *(min(n // few, 1 + np.count_nonzero(y == sign) // (few // 4)) for sign in (1, -1)))
+        rows = (np.random.default_rng(0).random(n) * stride < 1).nonzero()[0]
+        start = _interior(_part(box, X[rows], y[rows], (box.upper * stride)[rows]), 1e-2)
+    scores, near = X @ start.w, np.zeros(n, bool)
+    excess = y * (scores + box.best_intercepts(scores)[0]) - 1
+    while np.count_nonzero(near) < n / 2:
+        near |= np.abs(excess) <= np.partition(np.abs(excess), few)[few]
+        pools = [pool for sign in (1, -1) if (pool := ~near & (excess < 0) & (y == sign)).any()]
+        sizes = [float(box.upper @ pool) for pool in pools]
+        means = [X.T @ (box.upper * pool) / size for pool, size in zip(pools, sizes, strict=True)]
+        stack = sparse.vstack if sparse.issparse(X) else np.vstack
+        labels = np.append(y[near], [y[pool.argmax()] for pool in pools])
+        if np.ptp(labels) == 0:
+            break
+        part = _part(box, stack([X[near], *(mean[None] for mean in means)]), labels, np.append(box.upper[near], sizes))
+        answer, alpha, kept = _interior(part, accuracy), np.zeros(n), np.count_nonzero(near)
+        alpha[near] = answer.alpha[:kept]
+        for pool, size, total in zip(pools, sizes, answer.alpha[kept:], strict=True):
+            alpha[pool] = box.upper[pool] * (total / size)
+        scores, before = X @ answer.w, excess
+        excess = y * (scores + answer.b) - 1
+        wrong = ~near & ((excess < 0) != (before < 0))
+        if not wrong.any():
+            return Candidate(alpha, answer.w, None, scores)
+        if np.count_nonzero(wrong) > few:  # the guess was poor, and this answer is no better: widen the band instead
+            excess, few = before, min(2 * few, n - 1)
+        else:
+            near |= wrong
+    return _interior(box, accuracy)
+
+
+def _part(box: BoxDual, X: Matrix, y: Array, upper: Array) -> BoxDual:
+    X = X.tocsr() if sparse.issparse(X) else X
+    return BoxDual(FeatureGram(box.gram.kernel, X, centre=False), y, 0 * upper, upper, 0 * upper)
+
+
+@np.errstate(all="ignore")
+def _interior(box: BoxDual, accuracy: float) -> Candidate:
+    """In β = yα: y − Xw − b − ridge·β = over − under, with under·(β − lower) = over·(upper − β) = μ → 0."""
+    gram, y, ridge, (lower, upper) = box.gram, box.y, box.ridge, box.signed
+    X = as_csr(gram.X) if mostly_zeros(gram.X) and not sparse.issparse(gram.features) else gram.features
+    if ridge[0] > 0:  # no optimal α can be this large
+        far = 2 * np.sqrt(np.sum(1 / ridge) / ridge)
+        lower, upper = np.maximum(lower, -far), np.minimum(upper, far)
+    n, p = X.shape  # type: ignore[union-attr]
+    w, b, below = np.zeros(p), 0.0, (upper - lower) / 2
+    above, under, over = below.copy(), np.ones(n), np.ones(n)
+    for _ in range(MOST_STEPS):
+        beta = lower + below
+        residual, drift, total = y - X @ w - b - ridge * beta, X.T @ beta - w, beta.sum()  # type: ignore[union-attr]
+        gap, norm2 = under @ below + over @ above, w @ w
+        objective = abs(y @ beta - (norm2 + ridge @ beta**2) / 2)
+        if gap + drift @ drift <= accuracy / 1e4 * min(objective, max(10 * norm2, 1e-4 * objective)):
+            break
+        under_rate, over_rate = under / below, over / above
+        ease = 1 / (ridge + under_rate + over_rate)
+        normal = _normal_matrix(X, ease)
+        normal[range(p), range(p)] += 1
+        factor, failed = linalg.lapack.dpotrf(normal, lower=True)
+        if failed or not np.isfinite(gap):
+            break
+        push_up, push_down = np.zeros(n), np.zeros(n)  # the target μ, with the second-order terms, over each distance
+        for predictor in (True, False):
+            wanted = ease * (residual + push_up - push_down)
+            move = linalg.lapack.dpotrs(factor, np.append(X.T @ wanted + drift, wanted.sum() + total), lower=True)[0]  # type: ignore[union-attr]
+            step = wanted - ease * (X @ move[:p] + move[p])
+            d_under, d_over = push_up - under - under_rate * step, push_down - over + over_rate * step
+            t = 1 / max(
+                1, -(step / below).min(), (step / above).max(), -(d_under / under).min(), -(d_over / over).min()
+            )
+            if predictor:
+                after = (under + t * d_under) @ (below + t * step) + (over + t * d_over) @ (above - t * step)
+                mu = (after / gap) ** 3 * gap / (2 * n)
+                push_up, push_down = (mu - t * step * d_under) / below, (mu + t * step * d_over) / above
+        t *= 0.995
+        w, b, below, above = w + t * move[:p], b + t * move[p], below + t * step, above - t * step
+        under, over = under + t * d_under, over + t * d_over
+    if not np.isfinite(below).all():
+        raise Stalled(Candidate(np.zeros(n)))
+    scores = gram.features @ w
+    b += float(np.mean(X @ w - scores))
+    return Candidate(box.tidied(y * (lower + below), y * (scores + b)), w, b, scores)
+
+
+def _normal_matrix(X: Matrix, ease: Array) -> Array:
+    """The lower triangle of [X 1]ᵀ diag(ease) [X 1]."""
+    (n, p), parts = X.shape, []
+
+    def work(rows: slice) -> None:
+        part = np.zeros((p + 1, p + 1))
+        if sparse.issparse(X):
+            _add_outer_products(X.data, X.indices, X.indptr[rows.start : rows.stop + 1], ease[rows], part)
+        else:
+            for start in range(rows.start, rows.stop, 2048):
+                tile = slice(start, min(start + 2048, rows.stop))
+                scaled = X[tile] * np.sqrt(ease[tile, None])
+                part[:p, :p] += scaled.T @ scaled
+        parts.append((rows.start, part))
+
+    in_parallel(work, n, X.nnz**2 / n if sparse.issparse(X) else n * p * (1 + p / 60))
+    normal = sum(part for _, part in sorted(parts, key=lambda pair: pair[0]))
+    normal[p] = np.append(X.T @ ease, ease.sum())  # type: ignore[index]
+    return normal  # type: ignore[return-value]
+
+
+@compiled
+def _add_outer_products(values: Array, indices: Array, starts: Array, ease: Array, out: Array) -> None:
+    for i in range(len(ease)):
+        for a in range(starts[i], starts[i + 1]):
+            row, factor = out[np.uint64(indices[a])], ease[i] * values[a]
+            for c in range(starts[i], a + 1):
+                row[np.uint64(indices[np.uint64(c)])] += factor * values[np.uint64(c)]
