@@ -30,7 +30,7 @@ def as_floats(values: Any, name: str) -> Array:
 
 def as_matrix(X: Any, name: str = "X") -> Matrix:
     """A finite float64 matrix with one row for each sample. Sparse input stays sparse."""
-    matrix = X if sparse.issparse(X) else as_floats(X, name)
+    matrix: Matrix = X if sparse.issparse(X) else as_floats(X, name)
     if matrix.ndim != 2:
         raise InputError(
             f"{name} must have one row for each sample, but its shape is {matrix.shape}. "

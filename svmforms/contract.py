@@ -120,4 +120,4 @@ class Formulation(Parameters):
         """Raise if the least total slack rules this problem out."""
 
     def _repr_latex_(self) -> str | None:
-        return self.statement and self.statement._repr_latex_()
+        return self.statement._repr_latex_() if self.statement else None

@@ -19,9 +19,9 @@ class Candidate:
     """
 
     alpha: Array
-    w: Array | None = None
+    w: Any = None
     b: float | None = None  # None: the best one
-    scores: Array | None = None  # w·φ(xᵢ) as the solver has them, for a warm start
+    scores: Any = None  # w·φ(xᵢ) as the solver has them, for a warm start
 
     def scaled(self, factor: float) -> "Candidate":
         w, scores = (None if part is None else part * factor for part in (self.w, self.scores))
@@ -74,7 +74,7 @@ class BoxDual:
 
     def pull(self, alpha: Array) -> Array:
         """Σ αᵢyᵢφ(xᵢ), where the features are explicit. If yᵀα = 0, it is the same from any origin."""
-        return (self.gram.features if self.balanced else self.gram.X).T @ (self.y * alpha)  # type: ignore[union-attr]
+        return (self.gram.features if self.balanced else self.gram.X).T @ (self.y * alpha)
 
     def best_intercepts(self, scores: Array) -> tuple[float, float]:
         """The interval of b that minimises the loss of a finite box with no ridge, such as the hinge."""

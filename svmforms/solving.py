@@ -100,7 +100,7 @@ def finished(task: Task, answer: Candidate) -> Candidate:
 def certified(task: Task, verdict: Verdict, solver: str, unfinished: Verdict | None = None) -> Solution:
     """The solution, if the verdict is that it is optimal."""
     solution = Solution(task.formulation, task.problem, verdict, solver)
-    solution.gap_before_finish = unfinished and unfinished.error
+    solution.gap_before_finish = unfinished.error if unfinished else None
     if verdict.certificate.optimal:
         return solution
     task.require_feasible()
@@ -142,7 +142,7 @@ def certify(
     if w is not None:
         if not isinstance(problem.data.kernel, FeatureKernel):
             raise InputError(f"w cannot be judged with {problem.data.kernel!r}: give alpha")
-        w = _vector(w, "w", len(gram.origin))  # type: ignore[arg-type]
+        w = _vector(w, "w", len(gram.origin))
     if alpha is None:
         try:
             alpha = solve_problem(formulation, problem, tol=min(tol / 100, 1e-9)).alpha

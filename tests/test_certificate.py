@@ -34,7 +34,7 @@ def test_it_accepts_the_optimum_in_each_form(solved):
 @pytest.mark.parametrize("error", [0.02, -0.02])
 def test_it_rejects_each_part_perturbed(solved, error):
     formulation, s = solved
-    assert not sf.certify(formulation, *SEVEN, w=s.w + [error, 0], b=s.b)
+    assert not sf.certify(formulation, *SEVEN, w=s.w + np.array([error, 0]), b=s.b)
     assert not sf.certify(formulation, *SEVEN, w=s.w * (1 + error), b=s.b * (1 + error), alpha=s.alpha)
     assert not sf.certify(formulation, *SEVEN, w=s.w, b=s.b_interval[error > 0] + error)
     for row in s.support:

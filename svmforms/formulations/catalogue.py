@@ -16,7 +16,17 @@ from .penalised_bias import PenalisedBias
 from .squared_hinge import SquaredHinge
 
 MAIN: tuple[type[Formulation], ...] = (HardMargin, Budget, Penalised, KernelDual)
-ALL = (*MAIN, MaxMargin, InverseMargin, Nu, NearestPoints, SquaredHinge, LeastSquares, PenalisedBias, L1)
+ALL: tuple[type[Formulation], ...] = (
+    *MAIN,
+    MaxMargin,
+    InverseMargin,
+    Nu,
+    NearestPoints,
+    SquaredHinge,
+    LeastSquares,
+    PenalisedBias,
+    L1,
+)
 
 
 def by_name(name: str) -> type[Formulation]:

@@ -124,8 +124,8 @@ class KernelSum:
 class Gram:
     """The matrix K of k(xᵢ, xⱼ) over the training rows, computed on demand. Rows and columns are index arrays."""
 
-    features: Matrix | None = None  # Φ with K = ΦΦᵀ, where the kernel has an explicit feature map
-    origin: Array | None = None  # the point of that feature space from which Φ is measured
+    features: Any = None  # Φ with K = ΦΦᵀ, where the kernel has an explicit feature map
+    origin: Any = None  # the point of that feature space from which Φ is measured
     precision = EPSILON  # the rounding error of an entry, relative to the diagonal
     cost = 20.0  # rough nanoseconds for one entry
     separates = False  # whether distinct samples are always linearly independent in the feature space
@@ -176,7 +176,7 @@ class Gram:
 
 
 def nonzero_rows(coef: Array) -> Array:
-    return (coef if coef.ndim == 1 else coef.any(axis=1)).nonzero()[0]
+    return np.nonzero(coef if coef.ndim == 1 else coef.any(axis=1))[0]
 
 
 def pivoted_cholesky(K: Array) -> Array:

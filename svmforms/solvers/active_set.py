@@ -39,7 +39,7 @@ class State(NamedTuple):
         n, shift = len(K), float(K.diagonal().max()) or 1.0
         status, basis, size = np.zeros(n, np.int64), np.zeros(n + 1, np.int64), np.zeros(1, np.int64)
         memory = np.empty((n, n)), np.zeros((4, n + 1)), np.zeros(features.shape[1])
-        return cls(K, features, ridge, *point, shift, status, basis, size, *memory)  # type: ignore[arg-type]
+        return cls(K, features, ridge, *point, shift, status, basis, size, *memory)  # type: ignore[arg-type, call-arg]
 
 
 DIRECTION, CHANGE, ONES, SPARE = range(4)

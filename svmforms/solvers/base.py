@@ -40,7 +40,7 @@ class Task:
         if not self.rescue or len(candidate.alpha) > most_rows:
             return False
         share = candidate.alpha / self.problem.weights
-        return np.count_nonzero((share != 0) & (share < share.max() * (1 - 1e-9))) <= most_free
+        return bool(np.count_nonzero((share != 0) & (share < share.max() * (1 - 1e-9))) <= most_free)
 
     def require_feasible(self) -> None:
         """Raise if no classifier meets the constraints. It may take a linear program, so ask only when in doubt."""

@@ -45,7 +45,7 @@ def solve_rows(
     """Optimise β over the given rows, in place. Returns the new w, if it could be carried, and the steps used."""
     gram, m = box.gram, len(rows)
     carry = w is not None and m * len(w) <= MOST_FEATURE_ENTRIES
-    features = dense(gram.features[rows]) if carry else np.empty((m, 0))  # type: ignore[index]
+    features = dense(gram.features[rows]) if carry else np.empty((m, 0))
     K = gram.block(rows, rows)
     K.flat[:: m + 1] += box.ridge[rows]
     point = (box.signed[0][rows], box.signed[1][rows], beta[rows], residual[rows], np.array(w if carry else ()))

@@ -32,7 +32,7 @@ class Piece:
     proportional: bool  # whether w stays in proportion to C
 
     def after(self, distance: float) -> Candidate:
-        scores = self.start.scores + distance * self.slope.scores  # type: ignore[operator]
+        scores = self.start.scores + distance * self.slope.scores
         return Candidate(self.start.alpha + distance * self.slope.alpha, scores=scores)
 
 

@@ -26,7 +26,7 @@ class Interior(Solver):
         return task.form is not None and features is not None and features.shape[1] <= MOST_FEATURES
 
     def suits(self, task: Task) -> bool:
-        n, p = task.problem.gram.features.shape  # type: ignore[union-attr]
+        n, p = task.problem.gram.features.shape
         return n >= 1000 and n >= 4 * p
 
     def solve(self, task: Task) -> Candidate:
@@ -42,7 +42,7 @@ def _screened(box: BoxDual, start: Candidate | None, accuracy: float) -> Candida
     Rows well inside the margin act as their class's mean, with their total weight. Any that the answer puts on the
     wrong side are kept next time, so the last answer is that of the whole problem.
     """
-    X, y, (n, p) = box.gram.features, box.y, box.gram.features.shape  # type: ignore[union-attr]
+    X, y, (n, p) = box.gram.features, box.y, box.gram.features.shape
     few = int(0.4 * (n * (p + 1)) ** (2 / 3)) + 1000
     if 4 * few > n or box.ridge[0] > 0 or box.lower.any():
         return _interior(box, accuracy)
@@ -91,12 +91,12 @@ def _interior(box: BoxDual, accuracy: float) -> Candidate:
     if ridge[0] > 0:  # no optimal α can be this large
         far = 2 * np.sqrt(np.sum(1 / ridge) / ridge)
         lower, upper = np.maximum(lower, -far), np.minimum(upper, far)
-    n, p = X.shape  # type: ignore[union-attr]
+    n, p = X.shape
     w, b, below = np.zeros(p), 0.0, (upper - lower) / 2
     above, under, over = below.copy(), np.ones(n), np.ones(n)
     for _ in range(MOST_STEPS):
         beta = lower + below
-        residual, drift, total = y - X @ w - b - ridge * beta, X.T @ beta - w, beta.sum()  # type: ignore[union-attr]
+        residual, drift, total = y - X @ w - b - ridge * beta, X.T @ beta - w, beta.sum()
         gap, norm2 = under @ below + over @ above, w @ w
         objective = abs(y @ beta - (norm2 + ridge @ beta**2) / 2)
         if gap + drift @ drift <= accuracy / 1e4 * min(objective, max(10 * norm2, 1e-4 * objective)):
@@ -111,7 +111,7 @@ def _interior(box: BoxDual, accuracy: float) -> Candidate:
         push_up, push_down = np.zeros(n), np.zeros(n)  # the target μ, with the second-order terms, over each distance
         for predictor in (True, False):
             wanted = ease * (residual + push_up - push_down)
-            move = linalg.lapack.dpotrs(factor, np.append(X.T @ wanted + drift, wanted.sum() + total), lower=True)[0]  # type: ignore[union-attr]
+            move = linalg.lapack.dpotrs(factor, np.append(X.T @ wanted + drift, wanted.sum() + total), lower=True)[0]
             step = wanted - ease * (X @ move[:p] + move[p])
             d_under, d_over = push_up - under - under_rate * step, push_down - over + over_rate * step
             t = 1 / max(

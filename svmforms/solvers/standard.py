@@ -34,7 +34,7 @@ def _mirrored(box: BoxDual) -> BoxDual:
     if gram.features is None:
         both: Gram = _MirroredGram(gram)
     else:
-        stack = sparse.block_array if sparse.issparse(gram.X) else np.block
+        stack: Any = sparse.block_array if sparse.issparse(gram.X) else np.block
         ones = np.ones((len(gram), 1))
         extended = stack([[gram.X, ones], [-gram.X, -ones]])
         both = FeatureGram(gram.kernel, extended.tocsr() if sparse.issparse(extended) else extended, centre=False)

@@ -41,7 +41,7 @@ class Descent:
             rising, falling = self.survey(self.rows)
             violation = rising.max() - falling.min()
             excess = self.excess(rising, falling, violation, accuracy)
-            floor = 8 * (self.noise(EPSILON, self.beta @ self.beta) + EPSILON * abs(rising.max()))
+            floor = 8 * (self.noise(EPSILON, float(self.beta @ self.beta)) + EPSILON * abs(rising.max()))
             goal = max(violation / min(max(2 * excess, 2), 1e4), floor)
             if self.drift and self.refresh(rising, falling, violation, goal, excess):
                 continue

@@ -61,7 +61,7 @@ def optimise(K: Array, beta: Array, lower: Array, upper: Array, memory: Array, i
         for k in range(n):
             r[k] -= move * (row[k] - other[k])
             best = max(best, keyed((r[k] - floor - no_rise[k]) * unit, k))
-        i = best & (MOST_ROWS - 1)
+        i = int(best & (MOST_ROWS - 1))
     return steps
 
 
