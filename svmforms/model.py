@@ -26,7 +26,7 @@ class Model:
 
         self.cp, self.rotate, self.y = cvxpy, rotate, problem.y
         self.gram = problem.gram.uncentred() if power is None else problem.gram
-        self.moved = None if problem.gram.origin is None else problem.gram.origin - self.gram.origin
+        self.moved: Any = None if problem.gram.origin is None else problem.gram.origin - self.gram.origin
         require_dense(problem)
         mean_square = float(problem.gram.diagonal.mean())
         self.scale = mean_square**0.5 if power is not None and mean_square > 0 else 1.0

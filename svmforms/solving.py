@@ -111,11 +111,9 @@ def certified(task: Task, verdict: Verdict, solver: str, unfinished: Verdict | N
         advice = f"α·max Kᵢᵢ is {size:.0e}, and float64 gives out near 1e8: standardise, or soften the margin"
     else:
         advice = "Try a larger tol, or another solver"
-    raise NotCertified(
-        f"{solver} reached a gap of {verdict.certificate.gap:.1e} (infeasibility {verdict.certificate.feasibility:.1e}) "
-        f"on {task.formulation!r}, short of tol={task.tol:g}. {advice}",
-        solution,
-    )
+    gap, infeasibility = verdict.certificate.gap, verdict.certificate.feasibility
+    reached = f"{solver} reached a gap of {gap:.1e} (infeasibility {infeasibility:.1e}) on {task.formulation!r}"
+    raise NotCertified(f"{reached}, short of tol={task.tol:g}. {advice}", solution)
 
 
 def certify(
