@@ -18,7 +18,7 @@ from .features import FeatureGram, FeatureKernel
 
 MOST_COMPONENTS = 10_000
 REDUNDANT = 1e-12  # a landmark's squared distance from the others' span, against the largest k(x, x)
-TILE_ENTRIES = 2**19  # kernel values that a thread holds at a time
+TILE_ENTRIES = 2**20  # kernel values that are held at a time
 BAND = 128  # columns of the triangular projection that are multiplied at a time
 
 
@@ -80,20 +80,24 @@ class Nystroem(Composite, FeatureKernel):
         X, P, width = self.check(X), self.projection, len(self.projection)
         require_same_shape(X, self.landmarks.shape[1:])
         features, height = np.empty((X.shape[0], width)), max(1024, TILE_ENTRIES // width)
-
-        def work(part: slice) -> None:
-            for top in range(part.start, part.stop, height):
-                rows = slice(top, min(top + height, part.stop))
-                K = self.kernel.matrix(X[rows], self.landmarks)
-                for left in range(0, width, BAND):  # P is zero below its diagonal, which nearly halves the work
-                    right = left + BAND
-                    np.matmul(K[:, :right], P[:right, left:right], out=features[rows, left:right])
-
-        in_parallel(work, len(features), features.size * (2 + width / 100), height)
+        with own_threads():
+            for top in range(0, len(features), height):
+                _project(self.kernel.matrix(X[top : top + height], self.landmarks), P, features[top : top + height])
         return features
 
     def gram(self, X: Matrix, rows: Array) -> Gram:
         return LeanGram(self, self.features(take(X, rows)))
+
+
+def _project(K: Array, P: Array, out: Array) -> None:
+    """out = K @ P. P is zero below its diagonal, which nearly halves the work."""
+
+    def work(rows: slice) -> None:
+        for left in range(0, len(P), BAND):
+            right = left + BAND
+            np.matmul(K[rows, :right], P[:right, left:right], out=out[rows, left:right])
+
+    in_parallel(work, len(K), K.size * (1 + len(P) / 100))
 
 
 def _draw(X: Matrix, weights: Array, count: int, seed: int) -> Array:
@@ -135,5 +139,5 @@ class LeanGram(FeatureGram):
         del self.X
 
     @cached_property
-    def X(self) -> Array:  # type: ignore[override]
+    def X(self) -> Array:
         return self.features + self.origin

@@ -12,9 +12,10 @@ from .base import Gram, Kernel, _tiled
 from .samples import Letters, as_strings
 from .spectrum import LONGEST_KMER, falling_weights
 
-LANES = 128  # strings that are compared with another at once
+LANES = 512  # strings that are compared with another at once
+PANEL = 2**22  # letters of theirs that a thread holds, which allows fewer lanes when strings are very long
 STRETCH = 2**16  # letters whose scores are sure to fit in 32 bits
-PER_LETTER = 0.05  # rough nanoseconds
+PER_LETTER = 0.09  # rough nanoseconds
 
 
 @dataclass
@@ -76,9 +77,10 @@ def _block(degree: int, A: Letters, rows: Array, B: Letters, columns: Array) -> 
     K = np.zeros((len(rows), len(columns)))
     starts, stops, others, ends = A.starts[rows], A.starts[1:][rows], B.starts[columns], B.starts[1:][columns]
     longest = min((stops - starts).max(initial=0), (ends - others).max(initial=0))
+    lanes = max(1, min(LANES, len(columns), PANEL // max(1, longest)))
 
     def work(part: slice) -> None:
-        panel, state = np.empty((longest, min(LANES, len(columns))), np.int32), np.empty((2, LANES), np.int32)
+        panel, state = np.empty((longest, lanes), np.int32), np.empty((2, lanes), np.int32)
         _compare(A.codes, starts[part], stops[part], B.codes, others, ends, int(degree), panel, state, K[part])
 
     in_parallel(work, len(rows), K.size * _cost(A))
@@ -98,11 +100,14 @@ def _compare(
     state: Array,
     K: Array,
 ) -> None:
-    """Where a run of r ≤ degree equal letters ends, so do k-mers of weight β₁ + … + βᵣ ∝ r(2·degree + 1 − r)."""
-    runs, totals = state[0], state[1]
+    """K += the kernel between a[starts:stops] and b[others:ends]. The latter are transposed into `panel`.
+
+    Where a run of r ≤ degree equal letters ends, so do k-mers of weight β₁ + … + βᵣ ∝ r(2·degree + 1 − r).
+    """
     most, top = np.int32(degree), np.int32(2 * degree + 1)
-    for first in range(0, len(others), LANES):
-        lanes, height = min(LANES, len(others) - first), 0
+    runs, totals = state[0], state[1]
+    for first in range(0, len(others), len(runs)):
+        lanes, height = min(len(runs), len(others) - first), 0
         for lane in range(lanes):
             height = max(height, min(len(panel), ends[first + lane] - others[first + lane]))
         for lane in range(lanes):
@@ -115,8 +120,8 @@ def _compare(
                 runs[lane] = totals[lane] = 0
             for place in range(length):
                 letter = a[starts[row] + place]
-                for lane in range(lanes):
-                    run = np.int32(min(np.int32(runs[lane] + 1), most) if panel[place, lane] == letter else 0)
+                for lane in range(lanes):  # no branch and no 64-bit value, so that it fills the vector registers
+                    run = np.int32(min(np.int32(runs[lane] + 1), most) & -np.int32(panel[place, lane] == letter))
                     runs[lane] = run
                     totals[lane] += run * (top - run)
                 if place == length - 1 or place % STRETCH == STRETCH - 1:
