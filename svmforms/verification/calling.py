@@ -70,8 +70,7 @@ class Caller:
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             fault, answer = self._run(case, timeout or self.options.timeout)
         if answer is not None and fault is None:
-            with np.errstate(all="ignore"):
-                fault = (judge_dual if self.dual else judge_primal)(case, *answer, self.options.tol)
+            fault = (judge_dual if self.dual else judge_primal)(case, *answer, self.options.tol)
         return Outcome(case, fault, answer, (random.random(), np.random.random()) != self.unused)
 
     def _run(self, case: Case, timeout: float) -> tuple[Fault | None, tuple[Array, float] | None]:
@@ -140,9 +139,9 @@ def fit_estimator(estimator: Any, X: Array, y: Array, C: float) -> tuple[Array, 
         raise InputError(f"{type(model).__name__} has no parameter named C")
     settings |= {key: "linear" for key in known if key.rpartition("__")[2] == "kernel" and isinstance(known[key], str)}
     model.set_params(**settings).fit(X, y)
-    p = X.shape[1]
-    f = np.ravel(model.decision_function(np.vstack([np.zeros(p), np.eye(p), X])))
+    p, probes = X.shape[1], np.vstack([X, X / 3])
+    f = np.ravel(model.decision_function(np.vstack([np.zeros(p), np.eye(p), probes])))
     w, b = f[1 : p + 1] - f[0], f[0]
-    if np.abs(X @ w + b - f[p + 1 :]).max() > 1e-3 * (1 + np.abs(f).max()):
+    if np.abs(probes @ w + b - f[p + 1 :]).max() > 1e-3 * (1 + np.abs(f).max()):
         raise InputError("the decision function is not linear: give the estimator a linear kernel")
     return w, b

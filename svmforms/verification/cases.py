@@ -1,6 +1,7 @@
 """The problems that a solver is tried on: fixed degenerate ones, simplest first, and then seeded draws."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -15,7 +16,7 @@ from .strategies import datasets, penalties
 KERNELS = {  # as source, so that the code in a report builds the very same matrix
     "linear": "X @ X.T",
     "gaussian": "np.exp(-((X[:, None] - X) ** 2).sum(axis=2) / 2)",
-    "quadratic": "(X @ X.T / 8 + 1) ** 2",
+    "quadratic": "(X @ X.T / 4 + 1) ** 2",
 }
 
 
@@ -74,6 +75,7 @@ FIXED = [
     case([0, 1, 1, 2], "--++", 1),
     case(np.eye(3, 8) + np.eye(3, 8, 1), "+-+", 1),  # more features than rows
     case([0, 1, 2, 3, 4, 5], "-----+", 0.1),  # imbalance
+    case([-20, 10, 30], "-++", 1),  # a large kernel, so a small α
     case([1, 2, 3, 5], "--++", 1e-3),  # small and large C, where they are easy
     case([1, 3], "+-", 1e-4),
     case(*SEVEN, 1e3),
@@ -99,24 +101,28 @@ FIXED_STRICT = [
 def cases(seed: int, strict: bool, kernels: bool) -> tuple[Case, ...]:
     """Every case of a level. Without `kernels`, all of them are linear."""
     source = random.Random(seed)
-    kernel = st.sampled_from(["linear", "linear", "gaussian", "quadratic"])
-
-    def drawn(count: int, data: Any, C: Any, hardest: float, kernel: Any = kernel) -> list[Case]:
-        found = (
-            Case(X, y, C, name if kernels else "linear") for (X, y), C, name in _draw(count, source, data, C, kernel)
-        )
-        return [_eased(one, hardest) for one in found]
-
+    names = st.sampled_from(["linear", "linear", "gaussian", "quadratic"])
     found = [one if kernels else replace(one, kernel="linear") for one in FIXED]
-    found += drawn(70, datasets(), penalties(0.01, 100), 300)
-    found += drawn(15, datasets(separable=True, max_features=3), penalties(1, 100), 1000)
-    found += drawn(15, datasets(min_rows=13, max_rows=30, max_features=8), penalties(0.01, 10), 30)
+    for count, data, penalty, hardest in [
+        (70, datasets(), penalties(0.01, 100), 200),
+        (15, datasets(separable=True, max_features=3), penalties(1, 200), 500),
+        (15, datasets(min_rows=13, max_rows=30, max_features=8), penalties(0.01, 10), 30),
+    ]:
+        for (X, y), C, name in _draw(count, source, data, penalty, names):
+            found.append(_eased(_well_scaled(Case(X, y, C, name if kernels else "linear")), hardest))
     if strict:
         found += FIXED_STRICT
         for options in ({"scales": True}, {"offsets": True}, {}, {"separable": True, "scales": True}):
-            low = 1e-4 if options else 1e3
-            found += drawn(25, datasets(max_rows=20, **options), penalties(low, 1e6), 1e11, st.just("linear"))
+            drawn = _draw(25, source, datasets(max_rows=20, **options), penalties(1e-4 if options else 1e3, 1e6))
+            found += [_eased(Case(X, y, C), 1e11) for (X, y), C in drawn]
     return tuple(found)
+
+
+def _well_scaled(one: Case) -> Case:
+    """Halve X, which keeps its ties, until Kᵢᵢ ≤ 4. Then a small change in the objective is a small one in f."""
+    while one.K.diagonal().max() > 4:
+        one = replace(one, X=one.X / 2)
+    return one
 
 
 def _eased(one: Case, hardest: float) -> Case:
@@ -130,12 +136,17 @@ def _eased(one: Case, hardest: float) -> Case:
 def _draw(count: int, source: random.Random, *strategies: st.SearchStrategy[Any]) -> list[Any]:
     """Draw through Hypothesis's fuzzing interface, where the values depend on our bytes alone.
 
-    An ordinary run mixes in constants from whatever modules are loaded, caches them on disk, and cannot be nested.
+    An ordinary run mixes in constants from whatever modules are loaded, and caches them on disk.
     """
+    with ThreadPoolExecutor(1) as pool:  # in its own thread, since the caller may be a Hypothesis test
+        return pool.submit(_fuzz, count, source, st.tuples(*strategies)).result()
+
+
+def _fuzz(count: int, source: random.Random, strategy: st.SearchStrategy[Any]) -> list[Any]:
     values: list[Any] = []
 
     @settings(database=None, deadline=None, derandomize=True)
-    @given(st.tuples(*strategies))
+    @given(strategy)
     def keep(value: Any) -> None:
         values.append(value)
 

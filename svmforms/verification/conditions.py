@@ -20,6 +20,7 @@ class Fault(NamedTuple):
     detail: str = ""
 
 
+@np.errstate(all="ignore")
 def judge_dual(case: Case, alpha: Array, b: float, tol: float) -> Fault | None:
     y, C, K = case.y, case.C, case.K
     dust = _dust(float(np.abs(alpha).max()), tol)
@@ -63,6 +64,7 @@ def judge_dual(case: Case, alpha: Array, b: float, tol: float) -> Fault | None:
     return Fault("b without free rows", "b is wrong when no support vector is free", detail)
 
 
+@np.errstate(all="ignore")
 def judge_primal(case: Case, w: Array, b: float, tol: float) -> Fault | None:
     scores = case.X @ w
     if _stationary(case, w, scores + b, tol):

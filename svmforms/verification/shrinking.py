@@ -15,7 +15,7 @@ MOST_HANGS = 6  # of those calls, since each is waited for
 def shrink(call: Caller, worst: Outcome) -> Outcome:
     """The smallest failure found, with a message that names what it seems to depend on."""
     assert worst.fault
-    first, condition, tried = worst, worst.fault.condition, set()
+    first, condition, tried = worst, worst.fault.condition, set[tuple[object, ...]]()
     timeout = min(call.options.timeout, max(0.1, 3 * call.slowest)) if condition == "hangs" else None
     patience = min(MOST_HANGS, 1 / timeout) if timeout else 1
 

@@ -1,5 +1,6 @@
 """Hypothesis strategies for SVM problems. They seek out the degenerate data that random floats never produce."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -46,16 +47,26 @@ def penalties(low: float = 1e-3, high: float = 100.0) -> st.SearchStrategy[float
     return st.sampled_from(sorted(values, key=lambda C: (abs(np.log(C)), C)))
 
 
+@cache
+def _within(reach: int) -> st.SearchStrategy[int]:
+    """Not `integers`, from which the fuzzing interface of Hypothesis 6.130 draws nothing negative."""
+    return st.sampled_from(sorted(range(reach, -reach - 1, -1), key=abs))
+
+
 @st.composite
 def _datasets(
     draw: Any, min_rows: int, max_rows: int, max_features: int, separable: bool, scales: bool, offsets: bool
 ) -> tuple[Array, Array]:
-    wide = draw(st.integers(0, 4)) == 4
-    p = draw(st.integers(1, max_features if wide else min(3, max_features)))
+    wide = draw(st.integers(0, 3)) == 3
+    p = (
+        max_features - draw(st.integers(0, max_features - 1))
+        if wide
+        else 1 + draw(st.integers(0, min(2, max_features - 1)))
+    )
     reach, steps = draw(st.sampled_from(GRIDS))
     labels = draw(st.sampled_from([(-1, 1), (-1, 1), (-1, -1, -1, -1, 1), (-1, 1, 1, 1, 1)]))
     copies = st.integers(0, 3 * max_rows - 1) if draw(st.booleans()) else st.just(0)
-    row = st.tuples(st.tuples(*[st.integers(-reach, reach)] * p), st.sampled_from(labels), copies)
+    row = st.tuples(st.tuples(*[_within(reach)] * p), st.sampled_from(labels), copies)
     rows = draw(st.lists(row, min_size=min_rows, max_size=max_rows))
 
     X, y = np.array([point for point, _, _ in rows]) / steps, np.array([label for _, label, _ in rows], float)
@@ -69,9 +80,9 @@ def _datasets(
         return np.array(draw(st.tuples(*[values] * p)), float)
 
     if separable:
-        X[:, 0] = y * (np.abs(X[:, 0]) + 1 / steps) + X[:, 1:] @ each_feature(st.integers(-1, 1))[1:]
+        X[:, 0] = y * (np.abs(X[:, 0]) + 1 / steps) + X[:, 1:] @ each_feature(_within(1))[1:]
     if scales:
-        power = st.integers(-4, 4)
+        power = _within(4)
         X *= 10.0 ** (each_feature(power) if draw(st.booleans()) else draw(power))
     if offsets:
         X += each_feature(st.sampled_from([0, 10, -100, 1e3, -1e4, 1e5, 1e6]))
