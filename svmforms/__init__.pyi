@@ -40,6 +40,7 @@ from .kernels.views import Columns as Columns
 from .kernels.views import Window as Window
 from .kernels.weighted_degree import WeightedDegree as WeightedDegree
 from .learning.estimator import SVMClassifier as SVMClassifier
+from .learning.selection.choosing import select as select
 from .path import regularisation_path as regularisation_path
 from .solution import Solution as Solution
 from .solvers.base import Solver as Solver
@@ -57,4 +58,4 @@ from .verification.textbook import textbook_smo as textbook_smo
 from .verification.verifier import assert_verified as assert_verified
 from .verification.verifier import verify as verify
 from .visual import plots as plots
-from .learning.selection.choosing import select as select
+from .visual.trace import Animation as Animation

@@ -1,0 +1,1 @@
+"""Choosing a formulation, a kernel and their parameters by cross-validation."""

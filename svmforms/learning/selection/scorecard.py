@@ -1,0 +1,100 @@
+"""Accuracy and auROC of many candidates' out-of-fold scores."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+
+from ...arrays import Array
+from .folds import Split
+from .trials import Failure, Outcome
+
+MEASURES = ("accuracy", "auroc")
+
+
+def accuracy(scores: Array, y: Array) -> Array:
+    """`scores` has axes for candidates, rows and, if there are many, classes. A candidate with a NaN gets NaN."""
+    right = (scores > 0 if scores.ndim == 2 else scores.argmax(axis=2)) == y
+    return np.where(np.isnan(scores).reshape(len(scores), -1).any(axis=1), np.nan, right.mean(axis=1))
+
+
+def auroc(scores: Array, y: Array) -> Array:
+    """The chance that a row of a class outscores a row of another; with many classes, its mean over those in `y`.
+
+    It is from ranks, since `roc_auc_score` takes one candidate at a time, and no infinite score.
+    """
+    if y.min() == y.max():
+        return np.full(len(scores), np.nan)
+    if scores.ndim == 3:
+        return np.mean([auroc(scores[:, :, c], y == c) for c in np.unique(y)], axis=0)
+    inside = np.count_nonzero(y)
+    return (rankdata(scores, axis=1)[:, y == 1].mean(axis=1) - (inside + 1) / 2) / (len(y) - inside)
+
+
+@dataclass(frozen=True, eq=False)
+class Scorecard:
+    """One prediction for each test row of each fold, in the order of the rows. A failed fold's scores are NaN."""
+
+    scores: Array
+    rows: Array
+    folds: Array
+    y: Array
+    failures: dict[int, Failure]  # the first of each candidate that has any
+
+    @classmethod
+    def of(cls, outcomes: list[list[Outcome]], splits: list[Split], y: Array) -> "Scorecard":
+        rows = np.concatenate([split.test for split in splits])
+        folds = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
+        classes = (y.max() + 1,) if y.max() > 1 else ()
+        scores, failures = np.full((len(outcomes[0]), len(rows), *classes), np.nan), {}
+        for fold, row in enumerate(outcomes):
+            places = np.flatnonzero(folds == fold)
+            for candidate, outcome in enumerate(row):
+                if not isinstance(outcome, Failure):
+                    scores[candidate, places] = outcome
+                elif candidate not in failures:
+                    failures[candidate] = Failure(outcome.status, f"on fold {fold}: {outcome.reason}")
+        order = rows.argsort(kind="stable")
+        return cls(scores[:, order], rows[order], folds[order], y[rows[order]], failures)
+
+    @cached_property
+    def pooled(self) -> dict[str, Array]:
+        return {"accuracy": accuracy(self.scores, self.y), "auroc": auroc(self.scores, self.y)}
+
+    @cached_property
+    def by_fold(self) -> dict[str, Array]:
+        """Candidates are in rows, and folds in columns."""
+        each = [np.flatnonzero(self.folds == fold) for fold in range(self.folds.max() + 1)]
+        return {
+            name: np.column_stack([measure(self.scores[:, at], self.y[at]) for at in each])
+            for name, measure in zip(MEASURES, (accuracy, auroc), strict=True)
+        }
+
+    @cached_property
+    def means(self) -> dict[str, Array]:
+        """Over the folds where the measure exists: a fold of one class has no auROC."""
+        means = {}
+        for name, values in self.by_fold.items():
+            defined = values[:, ~np.isnan(values).all(axis=0)]
+            means[name] = defined.mean(axis=1) if defined.size else np.full(len(values), np.nan)
+        return means
+
+    @property
+    def area(self) -> Array:
+        """auROC: the mean over the folds, whose scores may differ in scale, or pooled if no fold has two classes."""
+        return np.where(np.isnan(self.means["auroc"]), self.pooled["auroc"], self.means["auroc"])
+
+    def ranking(self, by: str) -> list[int]:
+        """The candidates that never failed, best first. Ties go to the other measure, and then to the earlier."""
+        keys = [-np.nan_to_num(self.area).round(12), -self.pooled["accuracy"]]
+        order = np.lexsort(keys if by == "accuracy" else keys[::-1])
+        return [candidate for candidate in order.tolist() if candidate not in self.failures]
+
+    def measures(self, candidate: int) -> dict[str, Any]:
+        return {
+            **{name: float(self.pooled[name][candidate]) for name in MEASURES},
+            **{f"mean_{name}": float(self.means[name][candidate]) for name in MEASURES},
+            **{f"{name}_{k}": value for name in MEASURES for k, value in enumerate(self.by_fold[name][candidate])},
+        }
