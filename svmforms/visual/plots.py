@@ -1,5 +1,8 @@
 """Plots on matplotlib axes. Each draws on the axes that it is given, or on a new figure's, and returns them."""
 
+from .along import budget_against_C, path
 from .classifier import boundary, scores, side_by_side
+from .convex import hulls
+from .curves import gap_against_time
 
-__all__ = ["boundary", "scores", "side_by_side"]
+__all__ = ["boundary", "budget_against_C", "gap_against_time", "hulls", "path", "scores", "side_by_side"]

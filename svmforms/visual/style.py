@@ -18,7 +18,7 @@ INK, GREY, FAINT = "#222222", "#6B6B6B", "#DDDDDD"
 BOUNDARY: dict[str, Any] = {"color": INK, "linewidth": 1.6}
 MARGIN: dict[str, Any] = {"color": GREY, "linewidth": 1.0, "linestyle": "--"}
 SIZE = (5.2, 4.2)  # inches
-MANY = 2000  # more markers than this are drawn as a bitmap, even in a vector format
+MANY = 500  # more markers than this are drawn as a bitmap, even in a vector format
 
 
 def plain(text: Any, most: int = 40) -> str:
@@ -35,7 +35,7 @@ def tint(colour: str, strength: float) -> tuple[float, ...]:
 
 def series(index: int) -> dict[str, Any]:
     """The colour and dashes of one line among several."""
-    return {"color": PALETTE[index % len(PALETTE)], "linestyle": DASHES[index % len(DASHES)], "linewidth": 1.7}
+    return {"color": PALETTE[index % len(PALETTE)], "linestyle": DASHES[index % len(DASHES)]}
 
 
 def axes(ax: Any = None, three: bool = False) -> Any:
@@ -104,4 +104,4 @@ def rings(ax: Any, points: Array, sizes: Any = 42.0, label: str = "support vecto
 
 def _scatter(ax: Any, points: Array, **look: Any) -> None:
     flat = {"depthshade": False} if ax.name == "3d" else {}
-    ax.scatter(*points.T, rasterized=len(points) > MANY / 2, **flat, **look)
+    ax.scatter(*points.T, rasterized=len(points) > MANY, **flat, **look)
