@@ -70,8 +70,8 @@ class Vocabulary:
     counted or would overflow, so no two k-mers ever share one.
     """
 
-    def __init__(self, weights: Array) -> None:
-        self.weights = weights
+    def __init__(self, weights: Array, placed: bool = False) -> None:
+        self.weights, self.placed = weights, placed  # if placed, the same k-mer at another place is another k-mer
         self.known: dict[int, Array] = {}  # the sorted keys of each length, and the alphabet as length 0
 
     def count(self, strings: Array) -> Matrix:
@@ -81,6 +81,8 @@ class Vocabulary:
         owner = np.repeat(np.arange(len(strings)), np.diff(starts))
         room = starts[1:][owner] - np.arange(len(codes))  # the longest k-mer that starts at each place
         places, keys, bound, blocks = np.arange(len(codes)), np.zeros(len(codes), np.int64), 1, []
+        if self.placed:
+            keys, bound = places - starts[owner], len(codes) + 1
         for length, weight in enumerate(self.weights, 1):
             fits = room[places] >= length
             places, keys = places[fits], keys[fits]
@@ -110,6 +112,12 @@ def _tally(rows: Array, columns: Array, shape: tuple[int, int]) -> Matrix:
     return sparse.csr_array((counts.astype(float), cells % shape[1], starts), shape)
 
 
+def counted_product(counts: Matrix, rows: Array, columns: Array, coef: Array) -> Array:
+    """counts[rows] @ counts[columns].T @ coef, from the right."""
+    w = counts[columns].T @ coef
+    return (counts @ w)[rows] if 4 * len(rows) > counts.shape[0] else counts[rows] @ w
+
+
 class SpectrumGram(Gram):
     """The strings are counted once. A product then takes time in proportion to their lengths, not to rows × columns."""
 
@@ -122,8 +130,7 @@ class SpectrumGram(Gram):
         return self.dots.block(rows, columns, dtype)
 
     def product(self, rows: Array, columns: Array, coef: Array, dtype: Any = np.float64) -> Array:
-        w = self.counts[columns].T @ coef
-        return (self.counts @ w)[rows] if 4 * len(rows) > len(self) else self.counts[rows] @ w
+        return counted_product(self.counts, rows, columns, coef)
 
     def twins(self) -> Array:
         return self.dots.twins()

@@ -1,6 +1,7 @@
 """The kernel that counts the k-mers two aligned strings share at the same place."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,14 @@ from ..machine import compiled, in_parallel
 from ..parameters import require_whole
 from .base import Gram, Kernel, _tiled
 from .samples import Letters, as_strings
-from .spectrum import LONGEST_KMER, falling_weights
+from .spectrum import LONGEST_KMER, Vocabulary, counted_product, falling_weights
 
 LANES = 512  # strings that are compared with another at once
+FEW = 64  # too few to fill the lanes
 PANEL = 2**22  # letters of theirs that a thread holds, which allows fewer lanes when strings are very long
 STRETCH = 2**16  # letters whose scores are sure to fit in 32 bits
+COUNT_FROM = 4000  # rows from which listing every k-mer pays, since a product is then linear in the rows
+MOST_COUNTED = 2 * 10**7  # k-mers in that list
 PER_LETTER = 0.09  # rough nanoseconds
 
 
@@ -45,12 +49,7 @@ class WeightedDegree(Kernel):
 
     def scorer(self, samples: Matrix, coef: Array) -> Any:
         known, columns = Letters.of(samples), np.arange(len(samples))
-
-        def score(X: Array) -> Array:
-            new, rows = Letters.of(X), np.arange(len(X))
-            return _tiled(lambda i, j: _block(self.degree, new, rows[i], known, columns[j]), len(X), coef)
-
-        return score
+        return lambda X: _product(self.degree, Letters.of(X), np.arange(len(X)), known, columns, coef)
 
 
 class WeightedDegreeGram(Gram):
@@ -62,6 +61,17 @@ class WeightedDegreeGram(Gram):
     def block(self, rows: Array, columns: Array, dtype: Any = np.float64) -> Array:
         return _block(self.degree, self.letters, rows, self.letters, columns).astype(dtype, copy=False)
 
+    def product(self, rows: Array, columns: Array, coef: Array, dtype: Any = np.float64) -> Array:
+        if min(len(rows), len(columns)) > FEW and self._counts is not None:
+            return counted_product(self._counts, rows, columns, coef)
+        return _product(self.degree, self.letters, rows, self.letters, columns, coef)
+
+    @cached_property
+    def _counts(self) -> Matrix | None:
+        if len(self) < COUNT_FROM or len(self.letters.codes) * self.degree > MOST_COUNTED:
+            return None
+        return Vocabulary(falling_weights(self.degree), placed=True).count(self.X)
+
     def twins(self) -> Array:
         _, first, inverse = np.unique(self.X, return_index=True, return_inverse=True)
         return first[inverse]
@@ -71,8 +81,15 @@ def _cost(letters: Letters) -> float:
     return 1 + PER_LETTER * len(letters.codes) / max(1, len(letters.starts) - 1)
 
 
+def _product(degree: int, A: Letters, rows: Array, B: Letters, columns: Array, coef: Array) -> Array:
+    """k(A[rows], B[columns]) @ coef, with the longer side along the lanes."""
+    if len(rows) > len(columns):
+        return _tiled(lambda i, j: _block(degree, B, columns[j], A, rows[i]).T, len(rows), coef)
+    return _tiled(lambda i, j: _block(degree, A, rows[i], B, columns[j]), len(rows), coef)
+
+
 def _block(degree: int, A: Letters, rows: Array, B: Letters, columns: Array) -> Array:
-    if len(columns) < min(LANES, len(rows)):
+    if len(columns) < min(FEW, len(rows)):
         return np.ascontiguousarray(_block(degree, B, columns, A, rows).T)
     K = np.zeros((len(rows), len(columns)))
     starts, stops, others, ends = A.starts[rows], A.starts[1:][rows], B.starts[columns], B.starts[1:][columns]

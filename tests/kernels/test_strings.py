@@ -70,6 +70,16 @@ def test_one_string_with_both_labels_has_no_hard_margin(kind):
         sf.solve(sf.HardMargin(), ["ACG", "TTT", "ACG"], [0, 0, 1], kernel=kind(2))
 
 
+@every_kernel
+@pytest.mark.parametrize("n", [700, 4100])
+def test_products_over_many_rows(kind, n):
+    rng = np.random.default_rng(0)
+    X, coef, columns = strings(rng, n, "AC", 0, 20), rng.normal(size=(100, 2)), rng.permutation(n)[:100]
+    gram, wanted = kind(3).gram(X, np.arange(n)), table_of(DEFINITIONS[kind](3), X[:5], X[columns]) @ coef
+    for rows in np.arange(5), np.arange(100), np.arange(n):
+        assert_allclose(gram.product(rows, columns, coef)[:5], wanted, atol=1e-9)
+
+
 def both_sides(kernel):
     return kernel.normalised().window(0, 40) + kernel.normalised().window(42, 82)
 
