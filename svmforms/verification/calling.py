@@ -60,7 +60,13 @@ class Caller:
         self.options, self.announce, self.dual = options, announce, options.kind == "dual"
         self.cases = 0  # kept by the loop over them, since shrinking does not count
         self.slowest = 0.0  # seconds, of the calls that ended
+        self.failed_at: float | None = None
         self.unused = random.Random(int(options.seed)).random(), np.random.RandomState(options.seed).random()
+
+    @property
+    def tired(self) -> bool:
+        """Whether a slow solver has had, since it first failed, as long again as it may have for one call."""
+        return self.failed_at is not None and time.thread_time() - self.failed_at > self.options.timeout
 
     def __call__(self, case: Case, timeout: float | None = None) -> Outcome:
         if self.announce:
@@ -71,6 +77,8 @@ class Caller:
             fault, answer = self._run(case, timeout or self.options.timeout)
         if answer is not None and fault is None:
             fault = (judge_dual if self.dual else judge_primal)(case, *answer, self.options.tol)
+        if fault and self.failed_at is None:
+            self.failed_at = time.thread_time()
         return Outcome(case, fault, answer, (random.random(), np.random.random()) != self.unused)
 
     def _run(self, case: Case, timeout: float) -> tuple[Fault | None, tuple[Array, float] | None]:

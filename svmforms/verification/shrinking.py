@@ -22,7 +22,7 @@ def shrink(call: Caller, worst: Outcome) -> Outcome:
     def accepted(case: Case) -> bool:
         nonlocal worst, patience
         key = case.X.tobytes(), case.y.tobytes(), case.C, case.kernel
-        if key in tried or len(tried) >= MOST_CALLS or patience < 1 or abs(case.y.sum()) == len(case.y):
+        if key in tried or len(tried) >= MOST_CALLS or patience < 1 or call.tired or len(set(case.y)) < 2:
             return False
         if len(case.repeats) > len(worst.case.repeats):  # that would be another kind of input, with its own faults
             return False

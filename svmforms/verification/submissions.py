@@ -13,8 +13,8 @@ import sys
 import tempfile
 import time
 import types
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -30,7 +30,7 @@ from .report import Failure, VerificationReport
 from .verifier import run_cases
 
 HEAVY = {"scipy": "scipy.optimize", "sklearn": "sklearn.svm", "cvxpy": "cvxpy", "pandas": "pandas"}
-TIMEOUTS_IN_ALL = 30  # a whole verdict may take this many times the limit on one call
+TIMEOUTS_IN_ALL = 20  # a whole verdict may take this many times the limit on one call
 LARGEST_FILE = 100_000_000  # bytes that a submission may write to any one file
 STOPS = {signal.SIGINT, signal.SIGTERM} | ({signal.SIGHUP} if hasattr(signal, "SIGHUP") else set())
 
@@ -53,12 +53,9 @@ def verify_files(
         raise InputError("this command needs Linux or macOS: on Windows, use WSL, or svmforms.verify in Python")
     _preload(paths, options)
     waiting, running, reports = paths[::-1], dict[int, _Job](), {}
-    with tempfile.TemporaryDirectory(prefix="svmforms-") as folder, threadpool_limits(1):
-        # Signals are held and polled for, so that none can come between starting a process and noting its id.
-        held = signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
-        stops = {number for number in STOPS if signal.getsignal(number) is not signal.SIG_IGN}
+    with _deferred_stops() as stops, tempfile.TemporaryDirectory(prefix="svmforms-") as folder, threadpool_limits(1):
         try:
-            while (waiting or running) and not signal.sigpending() & stops:
+            while (waiting or running) and not stops:
                 while waiting and len(running) < jobs:
                     path = waiting.pop()
                     deadline = time.monotonic() + max(60, TIMEOUTS_IN_ALL * options.timeout)
@@ -75,12 +72,22 @@ def verify_files(
         finally:
             for pid in running:
                 _end(pid, reaped=False)
-            for number in signal.sigpending() & STOPS:
-                signal.sigwait([number])
-            signal.pthread_sigmask(signal.SIG_SETMASK, held)
-    if len(reports) < len(paths):
-        raise KeyboardInterrupt
     return {path: reports[path] for path in paths}
+
+
+@contextmanager
+def _deferred_stops() -> Iterator[list[int]]:
+    """List the requests to stop, and obey at the end, so that none comes between a fork and the noting of its id."""
+    stops: list[int] = []
+    heeded = (number for number in STOPS if signal.getsignal(number) not in (signal.SIG_IGN, None))
+    before = {number: signal.signal(number, lambda number, _: stops.append(number)) for number in heeded}
+    try:
+        yield stops
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    if stops:
+        raise KeyboardInterrupt
 
 
 def _preload(paths: list[Path], options: Options) -> None:
@@ -156,8 +163,8 @@ def _confine(memory: int) -> None:
     import resource
 
     os.setsid()
-    signal.signal(signal.SIGPROF, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    for number in (signal.SIGPROF, *STOPS):
+        signal.signal(number, signal.SIG_DFL)
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(nowhere, descriptor)

@@ -53,7 +53,9 @@ def run_cases(solver: Any, options: Options, announce: Announce | None = None) -
     try:
         todo = cases(int(options.seed), options.strict, options.kind == "dual")
         last = len(todo)
-        while call.cases < last and len(found) < MOST_FAILURES and not found.keys() & {"hangs", "memory"}:
+        while (
+            call.cases < last and len(found) < MOST_FAILURES and not (call.tired or found.keys() & {"hangs", "memory"})
+        ):
             call.cases += 1
             outcome = call(todo[call.cases - 1])
             if outcome.fault:

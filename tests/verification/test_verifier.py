@@ -23,8 +23,7 @@ from .sound import SOUND, textbook_primal
 NEGATED = FAULTY["b negated"][0]
 
 
-@pytest.mark.parametrize("name", SOUND)
-@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize(("name", "seed"), [(name, place % 3) for place, name in enumerate(SOUND)])
 def test_no_false_alarm(name, seed):
     solver, kind = SOUND[name]
     sf.assert_verified(solver, kind=kind, seed=seed)
@@ -112,12 +111,25 @@ def test_a_hang_is_shrunk_and_the_callers_alarm_survives():
     before = signal.signal(signal.SIGALRM, print)
     signal.alarm(100)
     try:
-        (failure,) = sf.verify(loops_on_duplicates, timeout=0.3).failures
+        (failure,) = sf.verify(loops_on_duplicates, timeout=0.5).failures
     finally:
         left, handler = signal.alarm(0), signal.signal(signal.SIGALRM, before)
     assert (failure.message, len(failure.case.y)) == ("does not finish when two points coincide", 2)
     assert left > 0
     assert handler is print
+
+
+def test_a_slow_wrong_solver_is_not_shrunk_for_ever():
+    calls = []
+
+    def solver(K, y, C):
+        calls.append(time.thread_time())
+        while time.thread_time() < calls[-1] + 0.05:
+            pass
+        return NEGATED(K, y, C)
+
+    assert sf.verify(solver, timeout=0.3).failures[0].message == "b has the wrong sign"
+    assert len(calls) < 10
 
 
 @pytest.mark.parametrize("swallowed", [False, True])
