@@ -40,6 +40,9 @@ from .kernels.views import Columns as Columns
 from .kernels.views import Window as Window
 from .kernels.weighted_degree import WeightedDegree as WeightedDegree
 from .learning.estimator import SVMClassifier as SVMClassifier
+from .learning.permutation import permutation_test as permutation_test
+from .learning.saving import load as load
+from .learning.saving import save as save
 from .learning.selection.choosing import select as select
 from .path import regularisation_path as regularisation_path
 from .solution import Solution as Solution
@@ -59,3 +62,4 @@ from .verification.verifier import assert_verified as assert_verified
 from .verification.verifier import verify as verify
 from .visual import plots as plots
 from .visual.trace import Animation as Animation
+from .visual.report import write_report as write_report

@@ -1,10 +1,12 @@
 """Solve each formulation with each solver, prove each answer optimal, and check that they agree."""
 
 import argparse
+from pathlib import Path
 
 import svmforms as sf
 
 from .options import add_parameter_arguments, add_problem_arguments, load_problem, print_json, working
+from .pictures import add_plot_argument, check_output, drawing, with_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,11 +15,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--solvers", nargs="+", metavar="NAME", help="smo, or any of cvxpy's (default: osqp smo)")
     parser.add_argument("--tol", type=float, default=1e-6, help="the relative duality gap to prove (default: 1e-6)")
     parser.add_argument("--json", action="store_true", help="print the rows as JSON")
+    add_plot_argument(parser, "the formulations side by side")
+    parser.add_argument(
+        "--report", metavar="FILE", help="write a page with the plots and a slider along the path (.html)"
+    )
     add_problem_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    X, y, kernel, _ = load_problem(args)
+    check_output(args.plot)
+    check_output(args.report, (".html", ".htm"))
+    X, y, kernel, names = load_problem(args)
+    X = with_names(X, names) if args.plot or args.report else X
     C = 0.1 if args.file is None and args.C is None and args.budget is None else args.C
     settings = {"formulations": "all" if args.all else "main", "solvers": args.solvers, "tol": args.tol}
     with working("Solving") as progress:
@@ -26,4 +35,12 @@ def run(args: argparse.Namespace) -> int:
         print_json({"rows": [row.as_dict() for row in comparison.rows], "agree": comparison.agree})
     else:
         print(comparison)
+    if args.plot:
+        with working("Drawing"), drawing(args.plot):
+            sf.plots.side_by_side(comparison)
+    if args.report:
+        with working("Writing the report"):
+            source = Path(args.file).name if args.file else "wine"
+            standardised = ", standardised" if args.standardise or not args.file else ""
+            sf.write_report(comparison, args.report, f"SVM formulations compared on {source}{standardised}")
     return 0 if comparison.agree else 1

@@ -2,6 +2,8 @@
 
 import argparse
 
+import svmforms as sf
+
 from ..errors import InputError
 from .options import (
     PARAMETERS,
@@ -12,6 +14,7 @@ from .options import (
     print_json,
     working,
 )
+from .pictures import add_plot_argument, check_output, drawing
 
 USUAL = {"C": "Penalised", "budget": "Budget", "nu": "Nu", "mu": "NearestPoints"}
 TARGETS = ["Penalised", "Budget", "MaxMargin", "InverseMargin", "Nu", "NearestPoints"]
@@ -24,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--to", metavar="NAME", help="a formulation or its parameter's name (default: each one)")
     parser.add_argument("--json", action="store_true", help="print the matches as JSON")
+    add_plot_argument(parser, "the budget and ν against C, with this classifier marked")
     add_problem_arguments(parser)
 
 
@@ -37,10 +41,15 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("give the parameter to convert: --C, --budget, --nu or --mu")
     source = build(by_name(name), args, PARAMETERS)
     targets = [by_name(USUAL.get(target, target)) for target in ([args.to] if args.to else TARGETS)]
+    check_output(args.plot)
     X, y, kernel, _ = load_problem(args)
     with working("Solving"):
+        path = sf.regularisation_path(X, y, kernel=kernel) if args.plot else None  # first, as it has a row limit
         place = Place(source, Problem.of(Data.check(X, y, kernel)))
     matches = [place.match(target) for target in targets]
+    if path is not None:
+        with working("Drawing"), drawing(args.plot):
+            sf.plots.budget_against_C(path, C=place.point.C)
     if args.json:
         rows = [
             {

@@ -1,25 +1,32 @@
 """Follow the exact solution through every C, and list the breakpoints."""
 
 import argparse
+from typing import Any
 
 import svmforms as sf
 
 from .options import add_parameter_arguments, add_problem_arguments, load_problem, print_json, working
+from .pictures import add_plot_argument, check_output, drawing, with_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_parameter_arguments(parser, "C", "budget")
     parser.add_argument("--json", action="store_true", help="print the breakpoints as JSON")
+    add_plot_argument(parser, "the path, or the classifier at --C or --budget, beside the budget against C")
     add_problem_arguments(parser)
     parser.epilog = "With --C or --budget, the solution there is printed instead. Rows count from 0."
 
 
 def run(args: argparse.Namespace) -> None:
-    X, y, kernel, _ = load_problem(args)
+    check_output(args.plot)
+    X, y, kernel, names = load_problem(args)
     with working("Following the path"):
-        path = sf.regularisation_path(X, y, kernel=kernel)
-    if args.C is not None or args.budget is not None:
-        solution = path.at(C=args.C, budget=args.budget)
+        path = sf.regularisation_path(with_names(X, names) if args.plot else X, y, kernel=kernel)
+    solution = None if args.C is None and args.budget is None else path.at(C=args.C, budget=args.budget)
+    if args.plot:
+        with working("Drawing"), drawing(args.plot):
+            _draw(path, solution, args.C)
+    if solution is not None:
         if args.json:
             names = ("w", "b", "alpha", "objective", "margin", "total_slack")
             print_json({name: getattr(solution, name) for name in names} | {"gap": solution.certificate.gap})
@@ -35,3 +42,15 @@ def run(args: argparse.Namespace) -> None:
     else:
         table["events"] = [", ".join(f"row {e['row']} {e['event']}" for e in events[C]) for C in table.C]
         print(table.to_string(index=False, float_format="{:.6g}".format) if len(table) else "", path, sep="\n\n")
+
+
+def _draw(path: Any, solution: Any, C: float | None) -> None:
+    from ..visual.style import panels
+
+    left, right = panels(2)
+    if solution is None:
+        sf.plots.path(path, left)
+    else:
+        sf.plots.boundary(solution, left)
+        C = C or path.problem.penalty(solution.candidate.alpha) or None  # a budget's multiplier, unless w = 0
+    sf.plots.budget_against_C(path, right, C=C)

@@ -13,7 +13,6 @@ from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 from ..arrays import Array
 from ..comparison import Comparison
 from ..errors import InputError
-from ..parameters import Parameters
 from ..solution import Solution
 from . import style
 from .scene import Scene, dimensions, mesh
@@ -92,14 +91,8 @@ def _checked(solution: Any) -> Solution:
     return solution
 
 
-def short(settings: Parameters) -> str:
-    """A formulation as it would be typed, with its numbers rounded."""
-    parts = (f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in settings.get_params().items())
-    return f"{type(settings).__name__}({', '.join(parts)})"
-
-
 def _name(solution: Solution) -> str:
-    return short(solution.formulation) + ("" if solution.certificate.optimal else ", not certified")
+    return style.short(solution.formulation) + ("" if solution.certificate.optimal else ", not certified")
 
 
 def _facts(solution: Solution) -> str:
@@ -114,11 +107,11 @@ def _finished(ax: Any, solution: Solution, scene: Scene, points: Array, feet: Ar
     support, short_of = scene.total(solution.alpha != 0) > 0, solution.slack[scene.rows] > 1e-6
     style.rings(ax, points[support], scene.sizes[support])
     if feet is None:
-        look = {"facecolors": "#F0E442", "edgecolors": "none", "zorder": 2.5}
+        look = {"facecolors": style.HALO, "edgecolors": "none", "zorder": 2.5}
         style.rings(ax, points[short_of], scene.sizes[short_of], "with slack", **look)
     elif count := short_of.sum():
         lines = Line3DCollection if ax.name == "3d" else LineCollection
-        look = {"color": style.PALETTE[2], "linewidth": np.clip(8 / count**0.5, 0.2, 1.5), "label": "slack"}
+        look = {"color": style.SLACK, "linewidth": np.clip(8 / count**0.5, 0.2, 1.5), "label": "slack"}
         segments = list(np.stack([points, feet], axis=1)[short_of])
         ax.add_collection(lines(segments, rasterized=count > style.MANY, zorder=2, **look), autolim=False)
     if solution.margin < math.inf:

@@ -27,10 +27,11 @@ def hulls(
     Unless the rows are points of a plane, the picture is a projection that keeps the distance between the hulls.
     """
     problem = Problem.of(Data.check(X, y, kernel, sample_weight))
-    return draw_hulls(ax, problem, _answer(problem, mu), mu)
+    return draw_hulls(ax, problem, nearest_or_witness(problem, mu), mu)
 
 
-def _answer(problem: Problem, mu: float | None) -> Solution | Witness:
+def nearest_or_witness(problem: Problem, mu: float | None) -> Solution | Witness:
+    """The solution whose multipliers weigh the nearest points, or the proof that the hulls meet."""
     try:
         return solve_problem(HardMargin() if mu is None else NearestPoints(mu), problem)
     except Infeasible as error:
@@ -40,7 +41,7 @@ def _answer(problem: Problem, mu: float | None) -> Solution | Witness:
             raise
         NearestPoints(mu).validate()
         NearestPoints(mu).check(problem)
-        if isinstance(witness := _answer(problem, None), Witness):  # the reduced hulls meet too
+        if isinstance(witness := nearest_or_witness(problem, None), Witness):  # the reduced hulls meet too
             return witness
         raise
 
@@ -71,7 +72,7 @@ def draw_hulls(ax: Any, problem: Problem, answer: Solution | Witness, mu: float 
             "*",
             markersize=17,
             label="in both",
-            **mark | {"color": "#F0E442", "markeredgecolor": "k"},
+            **mark | {"color": style.HALO, "markeredgecolor": "k"},
         )
         style.title(ax, f"The {which} meet\nevery classifier has a slack of at least {answer.least_budget:.4g}")
     else:

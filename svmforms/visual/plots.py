@@ -3,6 +3,16 @@
 from .along import budget_against_C, path
 from .classifier import boundary, scores, side_by_side
 from .convex import hulls
-from .curves import gap_against_time
+from .curves import gap_against_time, roc, selection_grid
 
-__all__ = ["boundary", "budget_against_C", "gap_against_time", "hulls", "path", "scores", "side_by_side"]
+__all__ = [
+    "boundary",
+    "budget_against_C",
+    "gap_against_time",
+    "hulls",
+    "path",
+    "roc",
+    "scores",
+    "selection_grid",
+    "side_by_side",
+]

@@ -15,6 +15,7 @@ PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 COLOURS, MARKERS = PALETTE[:2], ("o", "^")  # of the classes −1 and +1
 DASHES = ("-", "--", "-.", ":")
 INK, GREY, FAINT = "#222222", "#6B6B6B", "#DDDDDD"
+SLACK, HALO = PALETTE[2], "#F0E442"
 BOUNDARY: dict[str, Any] = {"color": INK, "linewidth": 1.6}
 MARGIN: dict[str, Any] = {"color": GREY, "linewidth": 1.0, "linestyle": "--"}
 SIZE = (5.2, 4.2)  # inches
@@ -26,6 +27,12 @@ def plain(text: Any, most: int = 40) -> str:
     shown = "".join(letter if letter.isprintable() else " " for letter in str(text))
     shown = shown if len(shown) <= most else shown[: most - 1] + "…"
     return "\N{ZERO WIDTH SPACE}" * shown.startswith("_") + shown.replace("$", r"\$")  # legends pass over "_name"
+
+
+def short(settings: Any) -> str:
+    """A formulation or a kernel as it would be typed, with its numbers rounded."""
+    parts = (f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in settings.get_params(deep=False).items())
+    return f"{type(settings).__name__}({', '.join(parts)})"
 
 
 def tint(colour: str, strength: float) -> tuple[float, ...]:
@@ -102,6 +109,7 @@ def rings(ax: Any, points: Array, sizes: Any = 42.0, label: str = "support vecto
         _scatter(ax, points, s=3.6 * sizes, label=label, **look)
 
 
-def _scatter(ax: Any, points: Array, **look: Any) -> None:
+def _scatter(ax: Any, points: Array, s: Any, **look: Any) -> None:
+    s = np.unique(s) if len(np.unique(s)) == 1 else s  # with one size, a vector format stores the shape once
     flat = {"depthshade": False} if ax.name == "3d" else {}
-    ax.scatter(*points.T, rasterized=len(points) > MANY, **flat, **look)
+    ax.scatter(*points.T, s=s, rasterized=len(points) > MANY, **flat, **look)
