@@ -13,6 +13,9 @@ COMMANDS = [
     "formulations",
     "convert",
     "path",
+    "fit",
+    "predict",
+    "select",
     "verify",
 ]
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
 from ..certificate import Certificate
 from ..contract import Formulation
 from ..errors import SVMError
@@ -17,7 +16,7 @@ from ..problem import Data, Problem
 from ..solution import Solution
 from ..solvers.base import Solver
 from ..solving import certified, make_task, solve_problem
-from .scoring import Functions
+from .scoring import Functions, functions_of
 
 
 @dataclass(eq=False)
@@ -83,13 +82,3 @@ class Reduction:
             certified(task, task.judge(answer), solver)
             for task, (answer, solver) in zip(tasks, self._answers, strict=True)
         ]
-
-
-def functions_of(data: Data, pairwise: bool, coef: Array, b: Array, plane: Hyperplane | None) -> Functions:
-    """The functions with these coefficients for each input row."""
-    support = coef.any(axis=1).nonzero()[0]
-    support = support[data.y[support].argsort(kind="stable")]
-    counts = np.bincount(data.y[support], minlength=len(data.classes))
-    if plane is None:
-        return Functions(data.kernel, pairwise, counts, support, coef[support], b, None, data.X[support])
-    return Functions(plane.kernel, pairwise, counts, support, coef[support], b, plane.w, None)

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import StandardScaler
 
 from ..arrays import Array, Matrix, as_floats, dense
 from ..errors import InputError
 from ..kernels.base import Kernel
 from ..kernels.features import Linear
+from ..kernels.graph import Diffusion
 from ..kernels.numeric import RBF
 from ..kernels.precomputed import Precomputed
 
@@ -19,20 +19,25 @@ MOST_DENSE = 10**8  # entries, of a sparse matrix that has to be centred
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """(x − mean)/scale. Without `mean`, sparse data stays sparse. `columns` are a mixed table's numeric ones."""
+    """(x − mean)/scale. Unless it `centres`, sparse data stays sparse. `columns` are a mixed table's numeric ones."""
 
-    mean: Array | None
+    mean: Array
     scale: Array
+    centres: bool
     columns: Array | None
 
     @classmethod
     def of(cls, X: Matrix, kernel: Kernel, weights: Array | None = None) -> "Scaling":
+        from sklearn.preprocessing import StandardScaler
+
         columns = None
         if X.dtype == object and X.ndim == 2:
             columns = np.flatnonzero([not isinstance(cell, str) for cell in X[0]])
             X = as_floats(X[:, columns], "X")
-        if isinstance(kernel, Precomputed) or X.ndim != 2 or X.dtype != np.float64 or not X.shape[1]:
-            raise InputError("standardising applies to numeric features, not to sequences or a precomputed kernel")
+        if isinstance(kernel, Precomputed | Diffusion) or X.ndim != 2 or X.dtype != np.float64 or not X.shape[1]:
+            raise InputError(
+                "standardising applies to numeric features, not to sequences, nodes or a precomputed kernel"
+            )
         centre = not sparse.issparse(X) or X.shape[0] * X.shape[1] <= MOST_DENSE
         if not (centre or isinstance(kernel, Linear | RBF)):  # these two ignore the origin
             raise InputError(f"standardising for {kernel!r} would make this sparse matrix dense, which is too large")
@@ -40,7 +45,7 @@ class Scaling:
             scaler = StandardScaler(with_mean=False).fit(X, sample_weight=weights)
         if not np.isfinite(scaler.var_).all():
             raise InputError("the variance of X overflows float64: scale the features")
-        return cls(scaler.mean_ if centre else None, scaler.scale_, columns)
+        return cls(scaler.mean_, scaler.scale_, centre, columns)
 
     def __call__(self, X: Matrix) -> Matrix:
         if self.columns is None:
@@ -50,6 +55,6 @@ class Scaling:
         return X
 
     def _numbers(self, X: Matrix) -> Any:
-        if self.mean is None and sparse.issparse(X):
+        if not self.centres and sparse.issparse(X):
             return sparse.csr_array((X.data / self.scale[X.indices], X.indices, X.indptr), X.shape)
-        return (dense(X) - (0.0 if self.mean is None else self.mean)) / self.scale
+        return (dense(X) - self.mean * self.centres) / self.scale

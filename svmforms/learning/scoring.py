@@ -10,9 +10,9 @@ from scipy import sparse
 from ..arrays import Array, Matrix
 from ..kernels.base import Kernel, KernelSum
 from ..kernels.features import Hyperplane
+from ..problem import Data
 
 FEW_CLASSES = 10  # up to here, a column for every pair is quicker than a separate sum for each class's rows
-VALUES_AT_ONCE = 2**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +51,6 @@ class Functions:
             return values[:, 0] if self.pairwise else values[:, 1] - values[:, 0]
         if not self.pairwise:
             return self(X)
-        step = 1 + VALUES_AT_ONCE // len(self.b)
-        if X.shape[0] > step:
-            return np.vstack([self.scores(X[top : top + step]) for top in range(0, X.shape[0], step)])
         values = self(X)
         total = values @ self._sides
         wins = (values > 0) @ self._sides + np.arange(len(self.counts) - 1, -1, -1)
@@ -88,3 +85,13 @@ class Functions:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Functions, tuple(getattr(self, field.name) for field in fields(self))
+
+
+def functions_of(data: Data, pairwise: bool, coef: Array, b: Array, plane: Hyperplane | None) -> Functions:
+    """The functions with these coefficients for each input row."""
+    support = coef.any(axis=1).nonzero()[0]
+    support = support[data.y[support].argsort(kind="stable")]
+    counts = np.bincount(data.y[support], minlength=len(data.classes))
+    if plane is None:
+        return Functions(data.kernel, pairwise, counts, support, coef[support], b, None, data.X[support])
+    return Functions(plane.kernel, pairwise, counts, support, coef[support], b, plane.w, None)

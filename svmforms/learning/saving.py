@@ -1,0 +1,151 @@
+"""Saved models. A file is checked in full as it is loaded, since the compiled kernels take shapes on trust."""
+
+import os
+import warnings
+import zipfile
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Matrix
+from ..certificate import Certificate
+from ..data.columns import FEATURES
+from ..errors import InputError
+from ..kernels.base import Kernel
+from ..kernels.composite import Composite
+from ..kernels.nystroem import Nystroem
+from . import archive
+from .calibration import Calibration
+from .estimator import SVMClassifier
+from .inputs import Inputs
+from .scaling import Scaling
+from .scoring import Functions
+
+
+def save(model: SVMClassifier, path: str | os.PathLike[str]) -> None:
+    """Write a fitted classifier, whole or not at all. The file holds no pickle, and reloads to identical scores."""
+    if not isinstance(model, SVMClassifier):
+        raise InputError(f"save takes an SVMClassifier, not a {type(model).__name__}. It can standardise by itself")
+    if not hasattr(model, "classes_"):
+        raise InputError("this SVMClassifier is not fitted yet: call fit before saving it")
+    functions = _record(model._functions)
+    content = {
+        "settings": model.get_params(deep=False),
+        "classes": model.classes_,
+        "feature_names": model._inputs.feature_names,
+        "blank": model._inputs.X,
+        "scaling": _record(model._inputs.scaling),
+        "kernel": functions.pop("kernel"),
+        "functions": functions,
+        "calibration": _record(model._calibration),
+        "certificates": [_record(certificate) for certificate in model.certificates_],
+        "schema": model.schema_,
+    }
+    archive.write(content, path)
+
+
+def _record(part: Any) -> Any:
+    return None if part is None else {field.name: getattr(part, field.name) for field in fields(part)}
+
+
+def load(path: str | os.PathLike[str]) -> SVMClassifier:
+    """The classifier that `save` or `svmforms fit` wrote. Any other file gives an `InputError`."""
+    try:
+        stream = open(path, "rb")  # noqa: SIM115
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    try:
+        with stream, zipfile.ZipFile(stream) as opened, warnings.catch_warnings(action="ignore"):
+            return _model(archive.read(opened))
+    except archive.Refused as error:
+        raise InputError(f"{path}: {error}") from None
+    except Exception as error:  # zipfile, zlib, json, NumPy and SciPy each have their own ways to reject a file
+        cause = f"no {error}" if isinstance(error, KeyError) and " " not in str(error) else str(error)
+        raise InputError(f"{path} is damaged, or is not a model file: {' '.join(cause.split())[:200]}") from error
+
+
+def _model(content: dict[str, Any]) -> SVMClassifier:
+    kernel, classes, names = content["kernel"], content["classes"], content["feature_names"]
+    _require(isinstance(kernel, Kernel), "kernel")
+    _require(classes.ndim == 1 and len(classes) >= 2 and np.array_equal(np.unique(classes), classes), "classes")
+    _require(classes.dtype != object or all(isinstance(label, str | int | float) for label in classes), "classes")
+    scaling = None if content["scaling"] is None else Scaling(**content["scaling"])
+    calibration = None if content["calibration"] is None else Calibration(**content["calibration"])
+    inputs = Inputs(kernel, names, kernel.check(content["blank"]), scaling)
+    functions = Functions(kernel, **content["functions"])
+    _require(inputs.X.shape[0] == 1, "blank sample")
+    _require(names is None or (isinstance(names, tuple) and [*map(type, names)] == [str] * inputs.width), "names")
+    _check_landmarks(kernel, inputs.X)
+    _check_functions(functions, len(classes), inputs.X)
+    if scaling:
+        width = inputs.width if scaling.columns is None else len(scaling.columns)
+        _require(_numbers(scaling.mean, width) and _numbers(scaling.scale, width) and scaling.scale.all(), "scaling")
+    if calibration:
+        width = 1 if len(classes) == 2 else len(classes)
+        _require(_numbers(calibration.slope, width) and _numbers(calibration.offset, width), "calibration")
+    _require(all(type(v) in (int, float) for one in content["certificates"] for v in one.values()), "certificates")
+
+    model = SVMClassifier(**content["settings"])
+    model._keep(classes, inputs, functions, calibration, [Certificate(**one) for one in content["certificates"]])
+    if content["schema"] is not None:
+        _check_schema(content["schema"], inputs.width)
+        model.schema_ = content["schema"]
+    _require(model.predict(inputs.X).shape == (1,), "functions")
+    return model
+
+
+def _require(sound: Any, part: str) -> None:
+    if not sound:
+        raise ValueError(f"its {part} and the rest do not fit together")
+
+
+def _numbers(array: Any, *shape: int) -> bool:
+    return isinstance(array, np.ndarray) and (array.dtype, array.shape) == (float, shape) and np.isfinite(array).all()
+
+
+def _like(kernel: Kernel, samples: Any, blank: Matrix) -> bool:
+    """Whether these are checked samples of the blank one's form."""
+    checked = kernel.check(samples)
+    same = type(checked) is type(samples) and (checked.dtype, checked.shape) == (samples.dtype, samples.shape)
+    return same and samples.shape[1:] == blank.shape[1:]
+
+
+def _check_landmarks(kernel: Kernel, blank: Matrix) -> None:
+    if isinstance(kernel, Nystroem):
+        _require(_like(kernel, kernel.landmarks, blank), "landmarks")
+        _require(_numbers(kernel.projection, *kernel.landmarks.shape[:1] * 2), "landmarks")
+    if isinstance(kernel, Composite):
+        for part in kernel.parts.values():
+            _check_landmarks(part, kernel.seen_by(part, blank))
+
+
+def _check_functions(functions: Functions, classes: int, blank: Matrix) -> None:
+    counts, rows = functions.counts, len(functions.support)
+    count = classes * (classes - 1) // 2 if functions.pairwise else classes
+    _require(counts.shape == (classes,) and counts.dtype.kind == functions.support.dtype.kind == "i", "support")
+    _require(counts.min() >= 0 and sum(counts.tolist()) == rows, "support")
+    _require(_numbers(functions.coef, rows, classes - functions.pairwise) and _numbers(functions.b, count), "functions")
+    if functions.w is None:
+        samples: Any = functions.samples
+        _require(samples.shape[0] == rows and _like(functions.kernel, samples, blank), "samples")
+    else:
+        _require(_numbers(functions.w, len(functions.w), count) and functions.samples is None, "weights")
+
+
+def _check_schema(schema: dict[str, Any], width: int) -> None:
+    """The readers take a schema on trust."""
+    kinds = {"transpose": bool, "decimal": str, "zero_based": bool, "field": str}
+    options, columns = schema["options"], schema["columns"]
+    _require(schema["format"] in ("table", "libsvm", "fasta") and isinstance(schema["label"], str | None), "schema")
+    _require(type(schema["n_features"]) is int and schema["n_features"] == width, "schema")
+    _require(all(value is None or type(value) is kinds[name] for name, value in options.items()), "schema")
+    _require(options.get("decimal") in (None, ".", ",") and isinstance(columns, list), "schema")
+    features = 0
+    for column in columns:
+        levels = column["levels"] if column["kind"] == "category" else [""]
+        _require(
+            isinstance(levels, list) and {*map(type, [column["name"], column["kind"], *levels])} == {str}, "schema"
+        )
+        features += (len(levels) - (len(levels) == 2)) * (column["kind"] in FEATURES)
+    _require(features == (0 if schema["format"] == "libsvm" else width), "schema")

@@ -1,0 +1,97 @@
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import dump_svmlight_file, load_wine
+
+import svmforms as sf
+from svmforms.cli import main
+
+X, y = load_wine(return_X_y=True, as_frame=True)
+NAMES = np.array(["=Barolo", "Grignolino", "Barbera"])[y]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    X.assign(label=NAMES).to_csv("wine.csv", index=False)
+
+    def command(line, status=0):
+        assert main(line.split()) == status
+        out, err = capsys.readouterr()
+        return pd.read_csv(io.StringIO(out)) if out.startswith("row,") else out, err
+
+    return command
+
+
+def test_a_table_keeps_its_scaling_and_is_matched_by_name(run):
+    out, _ = run("fit wine.csv -o m.svm --kernel rbf -C 2 --standardise --probability --balanced --multiclass ovr")
+    assert "3 problems proved optimal" in out
+    X.iloc[::9, ::-1].to_csv("new.csv", index=False)
+    table, err = run("predict m.svm new.csv")
+    settings = {"standardise": True, "probability": True, "class_weight": "balanced"}
+    model = sf.SVMClassifier(sf.Penalised(2), sf.RBF(), "ovr", **settings).fit(X, NAMES)
+    assert_allclose(table[[f"probability {c}" for c in model.classes_]], model.predict_proba(X[::9]), atol=1e-9)
+    assert table.prediction.tolist() == [name.replace("=", "'=") for name in NAMES[::9]]
+    assert "Accuracy" not in err
+    assert_array_equal(sf.load("m.svm").predict(X.iloc[:, ::-1]), model.predict(X))
+
+
+def test_a_libsvm_file_and_an_output_file(run):
+    dump_svmlight_file(X, y > 0, "wine.txt", zero_based=False)
+    assert "Nu(nu=0.3)" in run("fit wine.txt -o m.svm --nu 0.3 --standardise")[0]
+    out, err = run("predict m.svm wine.txt -o out.csv")
+    table = pd.read_csv("out.csv")
+    assert (out, list(table)) == ("", ["row", "label", "prediction", "score"])
+    assert_array_equal(table.prediction, table.score > 0)
+    assert f"Accuracy: {(table.prediction == (y > 0)).sum()} of 178" in err
+
+
+def test_sequences(run):
+    Path("dna.fa").write_text(">a label=1\nAAAC\n>b label=1\nAACA\n>c label=x\nGGTG\n>d label=x\nTGGG\n")
+    assert "--kernel spectrum" in run("fit dna.fa -o m.svm", 2)[1]
+    run("fit dna.fa -o m.svm --kernel spectrum --k 2")
+    Path("new.fa").write_text(">e label=1\ncaaa\n>f label=1\nggg\n>g label=7\nggg\n")
+    table, err = run("predict m.svm new.fa")
+    assert (table.id.tolist(), table.prediction.tolist()) == (["e", "f", "g"], ["1", "x", "x"])
+    assert "Accuracy: 1 of 3 (33.333%); the model has no class '7'" in err
+
+
+@pytest.mark.parametrize("samples", [X, X.to_numpy()])
+def test_a_model_that_was_fitted_in_python(run, samples):
+    sf.save(model := sf.SVMClassifier().fit(samples, NAMES), "m.svm")
+    table, err = run("predict m.svm wine.csv --label label")
+    assert_allclose(table.filter(like="score"), model.decision_function(samples))
+    assert f"Accuracy: {(model.predict(samples) == NAMES).sum()} of 178" in err
+
+
+def test_a_python_model_on_libsvm_and_fasta_files(run):
+    dump_svmlight_file(X, y, "wine.txt", zero_based=False)
+    sf.save(model := sf.SVMClassifier().fit(X.to_numpy(), y), "m.svm")
+    assert_array_equal(run("predict m.svm wine.txt")[0].prediction, model.predict(X))
+    Path("new.fa").write_text(">e\nCAAA\n>f\nGGG\n")
+    sf.save(sf.SVMClassifier(kernel=sf.Spectrum(2)).fit(["AAAC", "GGTG"], ["a", "g"]), "m.svm")
+    assert run("predict m.svm new.fa")[0].prediction.tolist() == ["a", "g"]
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("fit wine.csv -o wine.csv", 2, "would replace the input"),
+        ("fit wine.csv -o none/m.svm", 2, "does not exist"),
+        ("fit wine.csv -o m.svm --formulation hard-margin -C 1", 2, "--C does not apply"),
+        ("fit wine.csv -o m.svm --kernel rbf --tol 1e-30", 1, "short of tol"),
+        ("predict wine.csv wine.csv -o m.svm", 2, "is not a model file"),
+        ("predict none.svm wine.csv", 2, "cannot read none.svm"),
+        ("predict m.svm wine.csv -o m.svm", 2, "would replace the input"),
+        ("predict m.svm wine.csv --ignore hue", 2, "lacks: 'hue'"),
+    ],
+)
+def test_a_failure_is_one_line_and_changes_no_file(run, line, status, message):
+    run("fit wine.csv -o m.svm --standardise")
+    before = {file: file.read_bytes() for file in Path().iterdir()}
+    assert message in run(line, status)[1].splitlines()[-1]
+    assert {file: file.read_bytes() for file in Path().iterdir()} == before
