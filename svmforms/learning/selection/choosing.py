@@ -3,7 +3,8 @@
 import copy
 import html
 import numbers
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -19,6 +20,7 @@ from ...parameters import require_number
 from ...problem import Data
 from ...solvers.choice import named
 from ..estimator import SVMClassifier
+from ..inputs import training_data
 from ..scaling import Scaling
 from .folds import Folds, Split
 from .grids import PENALTIES, grid, kernel_values, usual_kernels
@@ -54,12 +56,7 @@ def select(
     if kernels is None:
         kernels = [one for kind in usual_kernels(X) for one in grid(kind, kernel_values(kind, X, standardise))]
     kernels = _listed("kernels", kernels)
-    data = [Data.check(X, y, kernel) for kernel in kernels]
-    for one in data:
-        if standardise:
-            Scaling.of(one.X[:2], one.given_kernel)  # refuses sequences and precomputed kernels
-        if isinstance(one.given_kernel, Precomputed):
-            one.kernel  # noqa: B018  (checks the whole matrix, once for every fold)
+    data = list(_checked(X, y, kernels, standardise))
     trials, folds = Trials(data, formulations, standardise, settings, n_jobs), Folds.of(cv, data[0].y, groups)
     card = Scorecard.of(trials.run(folds.splits, progress), folds.splits, folds.y)
 
@@ -197,6 +194,21 @@ def _listed(name: str, values: Any) -> list[Any]:
     if not values:
         raise InputError(f"{name} is empty")
     return values
+
+
+def _checked(X: Any, y: Any, kernels: list[Any], standardise: bool) -> Iterator[Data]:
+    """The data as each kernel takes them. Those that take them alike share one copy."""
+    last = None
+    for kernel in kernels:
+        data = training_data(X, y, kernel, None)
+        if isinstance(data.X, np.ndarray) and isinstance(last, np.ndarray) and np.array_equal(data.X, last):
+            data = replace(data, X=last) if last.dtype == data.X.dtype else data
+        if standardise:
+            Scaling.of(data.X[:2], data.given_kernel)  # refuses sequences and precomputed kernels
+        if isinstance(data.given_kernel, Precomputed):
+            data.kernel  # noqa: B018  (checks the whole matrix, once for all the folds)
+        last = data.X
+        yield data
 
 
 def _check_settings(by: str, n_jobs: Any, settings: dict[str, Any]) -> None:

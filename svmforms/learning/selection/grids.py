@@ -14,7 +14,7 @@ from ...kernels.spectrum import Spectrum
 from ...kernels.weighted_degree import WeightedDegree
 
 PENALTIES = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
-SHARES = (0.7, 0.4, 0.2, 0.1, 0.05)  # of the greatest useful ν or budget
+SHARES = (0.9, 0.7, 0.5, 0.3, 0.1)  # of the greatest useful ν or budget
 WIDTHS = (1 / 16, 1 / 4, 1, 4, 16)  # multiples of the usual gamma
 
 
@@ -30,7 +30,7 @@ def formulation_values(y: Any) -> dict[str, Sequence[Any]]:
     slack = 2 * int(counts.min())  # enough for w = 0
     return {
         "C": PENALTIES,
-        "budget": _rounded([share * slack for share in SHARES]),
+        "budget": _rounded([0.8 * share * slack for share in SHARES]),  # one of five folds trains on 0.8 of the rows
         "nu": _rounded([share * slack / (counts.min() + counts.max()) for share in SHARES]),
         "mu": _rounded([2 / (share * slack) for share in SHARES]),
     }

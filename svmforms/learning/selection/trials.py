@@ -15,6 +15,7 @@ from ...forms import Candidate
 from ...kernels.base import Gram, Kernel, KernelSum, nonzero_rows
 from ...kernels.features import FeatureKernel
 from ...kernels.held import MOST_HELD, HeldGram
+from ...kernels.numeric import ProductKernel
 from ...kernels.precomputed import Precomputed, StoredGram, gathered
 from ...machine import own_threads
 from ...problem import Data, Problem
@@ -24,7 +25,7 @@ from ..estimator import SVMClassifier
 from ..scaling import Scaling
 from .folds import Split
 
-DEAR = 2.0  # nanoseconds for a kernel value, above which several fits do better to look it up
+DEAR = 1.5  # nanoseconds for a kernel value, above which several fits do better to look it up
 Progress = Callable[[list[Any]], Iterable[Any]]
 
 
@@ -148,10 +149,10 @@ def _by_class(model: SVMClassifier, X: Matrix, classes: Array) -> Array:
 
 
 def _worth_storing(data: Data) -> bool:
-    """Whether the kernel is dear, to judge by a few rows, and its matrix small enough."""
+    """Whether the kernel is dear, and its matrix small enough to keep."""
     if isinstance(data.given_kernel, Lookup) or len(data.y) > MOST_HELD or isinstance(data.given_kernel, FeatureKernel):
         return False
-    step = 1 + len(data.y) // 200
+    step = 1 if isinstance(data.given_kernel, ProductKernel) else 1 + len(data.y) // 200  # others may compute it all
     X = data.X[::step]
     try:
         gram = data.given_kernel.fitted(X, data.weights[::step]).gram(X, np.arange(X.shape[0]))

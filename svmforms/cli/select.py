@@ -1,0 +1,164 @@
+"""Choose the formulation, the kernel and their parameters by cross-validation."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, fields
+from typing import Any
+
+import svmforms as sf
+
+from ..errors import InputError
+from .convert import USUAL
+from .fit import check_output
+from .inputs import add_file_arguments, read_file
+from .options import KERNEL_SETTINGS, KERNELS, PARAMETERS, add_kernel_arguments, print_json, working
+
+SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", metavar="FILE", help="a table, LIBSVM or FASTA file (default: wine)")
+    add = parser.add_argument_group("the formulations", "Each takes a list, and one left out gets a grid.").add_argument
+    add("--formulation", metavar="NAME", help="see `svmforms formulations` (default: penalised)", **SEVERAL)
+    for name, meaning in PARAMETERS.items():
+        add(f"--{name}", *["-C"] * (name == "C"), type=float, help=meaning, **SEVERAL)
+    add_kernel_arguments(parser, **SEVERAL)
+    add = parser.add_argument_group("the selection").add_argument
+    add("--folds", type=int, default=5, help="the number of stratified folds (default: 5)")
+    add("--shuffle", type=int, metavar="SEED", help="deal the rows to the folds at random, not in the file's order")
+    add("--by", choices=["accuracy", "auroc"], default="accuracy", help="what the winner is best at")
+    add("--test", metavar="FILE", help="score the winner on this file")
+    add("--nested", action=argparse.BooleanOptionalAction, help="give a nested score (default: unless --test)")
+    add("--jobs", type=int, metavar="N", help="how many folds to work on at once (default: one for each core)")
+    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
+    add = parser.add_argument_group("the output").add_argument
+    add("--json", action="store_true", help="print every candidate, the winner and its scores as JSON")
+    add("--csv", metavar="FILE", help="write every candidate's row")
+    add("--save", "--output", "-o", metavar="MODEL", help="write the winner, for `svmforms predict`")
+    add_file_arguments(parser)
+    parser.epilog = "Without --kernel, numbers get linear and rbf, and sequences weighted-degree or spectrum."
+
+
+def run(args: argparse.Namespace) -> None:
+    import pandas as pd
+
+    from ..data.output import write_csv
+
+    _check_outputs(args)
+    data: Any
+    if args.file is None:
+        if args.test or args.save:
+            raise InputError("--test and --save need a FILE to train on")
+        data, args.standardise = sf.datasets.load("wine"), True
+        print("No file given: using the first two wine cultivars, standardised", file=sys.stderr)
+    else:
+        data = read_file(args.file, args)
+    test = args.test and read_file(args.test, args, data.schema)
+    if test and test.y is None:
+        raise InputError(f"{args.test} has no labels to score the winner by")
+    formulations, kernels, cv = _formulations(args, data.y), _kernels(args, data.X), _folds(args)
+    X = data.X if data.feature_names is None else pd.DataFrame(data.X, columns=data.feature_names, copy=False)
+
+    with _cluster(args.scheduler):
+        with working("Cross-validating") as progress:
+            options = {"standardise": args.standardise, "by": args.by, "n_jobs": args.jobs, "progress": progress}
+            selection = sf.select(X, data.y, formulations, kernels, cv=cv, **options)
+        estimates = [selection.held_out(test.X, test.y)] if test else []
+        if args.nested or (args.nested is None and not test):
+            estimates += _nested(selection, insist=bool(args.nested))
+    if args.save:
+        selection.winner.schema_ = data.schema
+        sf.save(selection.winner, args.save)
+    if args.csv:
+        write_csv(selection.table, args.csv)
+    if args.json:
+        rows = selection.table.astype(object).where(selection.table.notna(), None).to_dict("records")
+        scores = {estimate.kind.replace("-", "_"): asdict(estimate) for estimate in estimates}
+        print_json({"rows": rows, "winner": rows[selection.best], **scores})
+    else:
+        print(selection, *(f"Expect instead: {estimate}" for estimate in estimates), sep="\n")
+
+
+def _nested(selection: Any, insist: bool) -> list[Any]:
+    """Unless it was asked for, a nested score that the rows are too few for does not cost the user the selection."""
+    try:
+        with working("Selecting again inside each fold") as progress:
+            return [selection.nested(progress)]
+    except sf.SVMError as error:
+        if insist:
+            raise
+        print(f"svmforms: {error}", file=sys.stderr)
+        return []
+
+
+def _given(args: argparse.Namespace, names: Any, kinds: list[Any]) -> dict[str, list[Any]]:
+    """The lists that the user gave. Each must be of use to one of the classes."""
+    given = {name: list(dict.fromkeys(values)) for name in names if (values := getattr(args, name))}
+    known = {field.name for kind in kinds for field in fields(kind)}
+    if stray := [name for name in given if name not in known]:
+        raise InputError(f"--{stray[0]} does not apply to {' or '.join(kind.__name__ for kind in kinds)}")
+    return given
+
+
+def _formulations(args: argparse.Namespace, y: Any) -> list[Any]:
+    from ..formulations.catalogue import by_name
+    from ..learning.selection.grids import formulation_values, grid
+
+    names = args.formulation or [owner for name, owner in USUAL.items() if getattr(args, name)] or ["Penalised"]
+    kinds = list(dict.fromkeys(map(by_name, names)))
+    values = formulation_values(y) | _given(args, PARAMETERS, kinds)
+    return [one for kind in kinds for one in grid(kind, values)]
+
+
+def _kernels(args: argparse.Namespace, X: Any) -> list[Any]:
+    from ..learning.selection.grids import grid, kernel_values, usual_kernels
+
+    kinds = [getattr(sf, KERNELS[name]) for name in args.kernel] if args.kernel else usual_kernels(X)
+    if not args.kernel and sf.RBF in kinds and (args.gamma or args.degree or args.coef0):
+        kinds = [sf.Polynomial if args.degree or args.coef0 else sf.RBF]
+    elif not args.kernel and sf.RBF not in kinds and (args.degree or args.k):
+        kinds = [sf.WeightedDegree] * bool(args.degree) + [sf.Spectrum] * bool(args.k)
+    kinds = list(dict.fromkeys(kinds))
+    given = _given(args, KERNEL_SETTINGS, kinds)
+    return [one for kind in kinds for one in grid(kind, kernel_values(kind, X, args.standardise) | given)]
+
+
+def _folds(args: argparse.Namespace) -> Any:
+    from sklearn.model_selection import StratifiedKFold
+
+    if args.folds < 2:
+        raise InputError(f"--folds must be 2 or more, not {args.folds}")
+    return StratifiedKFold(args.folds, shuffle=args.shuffle is not None, random_state=args.shuffle)
+
+
+def _check_outputs(args: argparse.Namespace) -> None:
+    outputs = [path for path in (args.csv, args.save) if path]
+    if len(set(map(os.path.realpath, outputs))) < len(outputs):
+        raise InputError("--csv and --save name the same file")
+    for path in outputs:
+        if os.path.isdir(path):
+            raise InputError(f"cannot write {path}: it is a folder")
+        check_output(path, *filter(None, (args.file, args.test)))
+
+
+@contextmanager
+def _cluster(address: str | None) -> Iterator[None]:
+    """Send joblib's work to a Dask cluster, if one is named."""
+    if address is None:
+        yield
+        return
+    from joblib import parallel_config
+
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'svmforms[dask]'") from None
+    try:
+        client = Client(address)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client, parallel_config(backend="dask"):
+        yield
