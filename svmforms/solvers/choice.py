@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from ..errors import InputError, Unsupported
 from .base import Solver, Task
 from .convex import Cvxpy
+from .hill_climbing import HillClimbing
 from .interior import Interior
 from .smo import SMO
 
-OWN: dict[str, type[Solver]] = {"smo": SMO, "interior": Interior}
+OWN: dict[str, type[Solver]] = {"smo": SMO, "interior": Interior, "hill-climbing": HillClimbing}
 
 
 def named(solver: str | Solver) -> Solver:

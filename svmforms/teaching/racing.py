@@ -1,0 +1,69 @@
+"""How long each solver takes to reach each gap."""
+
+from collections.abc import Sequence
+from time import perf_counter
+from typing import Any
+
+import pandas as pd
+
+from ..contract import Formulation
+from ..errors import InputError, NotCertified
+from ..kernels.base import Kernel
+from ..problem import Data, Problem
+from ..solvers.base import Solver
+from ..solving import solve_problem
+
+TOLERANCES = [10.0**-digits for digits in range(1, 10)]
+BRIEF = 0.05  # seconds: a shorter run is timed as the best of five
+
+
+class Race(dict[str, tuple[list[float], list[float]]]):
+    """For each solver, the seconds and the gap of each of its runs, as `plots.gap_against_time` takes them."""
+
+    def table(self) -> pd.DataFrame:
+        """A line for each run."""
+        lines = [(name, *run) for name, runs in self.items() for run in zip(*runs, strict=True)]
+        return pd.DataFrame(lines, columns=["solver", "seconds", "gap"])
+
+
+def race(
+    formulation: Formulation,
+    X: Any,
+    y: Any,
+    *,
+    kernel: Kernel | None = None,
+    solvers: Sequence[str | Solver] = ("hill-climbing", "smo", "osqp"),
+) -> Race:
+    """Time each solver at tolerances from 0.1 down to 1e-9, and note the gap that the certificate finds.
+
+    Every run starts afresh and has no finish, so a solver needs no way to report its progress, and none is believed.
+    A solver skips the tolerances that it has already met, and drops out at the first that it misses.
+    """
+    if isinstance(solvers, str) or not solvers:
+        raise InputError(f'solvers must be a list of one or more, such as ["smo", "osqp"], not {solvers!r}')
+    data = Data.check(X, y, kernel)
+
+    def run(solver: str | Solver, tol: float) -> tuple[float, float]:
+        start = perf_counter()
+        try:
+            proof = solve_problem(formulation, Problem.of(data), solver, tol, finish=False).certificate
+        except NotCertified as failure:
+            proof = failure.solution.certificate
+        return perf_counter() - start, max(proof.gap, proof.feasibility)
+
+    result = Race()
+    for solver in solvers:
+        run(solver, TOLERANCES[0])  # imports and compilation are no part of the race
+        seconds, gaps = result[str(solver)] = [], []
+        for tol in TOLERANCES:
+            if gaps and gaps[-1] <= tol:
+                continue
+            runs = [run(solver, tol)]
+            while len(runs) < 5 and runs[-1][0] < BRIEF:
+                runs.append(run(solver, tol))
+            fastest, gap = min(runs)
+            seconds.append(fastest)
+            gaps.append(gap)
+            if not gap <= tol:
+                break
+    return result

@@ -1,0 +1,71 @@
+"""Every step of the textbook SMO, with the two bounds that the certificate finds after it."""
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..forms import Candidate
+from ..formulations.penalised import Penalised
+from ..kernels.base import Kernel
+from ..parameters import require_whole
+from ..problem import Data, Problem
+from ..solution import Solution
+from ..solving import make_task
+from ..verification.textbook import Step, smo_steps
+
+MOST_ROWS = 2000
+MOST_STEPS = 20_000
+
+
+def smo_trace(
+    X: Any, y: Any, C: float = 1.0, *, kernel: Kernel | None = None, tol: float = 1e-3, steps: int = 1000
+) -> "Trace":
+    """Run `smo_steps` on `Penalised(C)` until no pair violates the KKT conditions by `tol`, or for `steps` steps."""
+    require_whole("steps", steps, MOST_STEPS)
+    problem = Problem.of(Data.check(X, y, kernel), merge=False)
+    if len(problem.y) > MOST_ROWS:
+        raise InputError(f"{len(problem.y):,} rows are too many to trace, which takes {MOST_ROWS:,}: use a sample")
+    K = problem.gram.uncentred().whole()
+    return Trace(problem, C, tol, list(islice(smo_steps(K, problem.y, C, tol), steps)))
+
+
+class Trace:
+    """`steps` are those of `smo_steps`. `converged` is false if they were cut short."""
+
+    def __init__(self, problem: Problem, C: float, tol: float, steps: list[Step]) -> None:
+        self.steps, self.C, self.converged = steps, C, steps[-1].violation <= tol
+        self._task = make_task(Penalised(C), problem, 1e-9)
+
+    def at(self, step: int) -> Solution:
+        """The classifier after this many steps. Its certificate says how far it still is from the optimum."""
+        require_whole("step", step, len(self.steps))
+        task, taken, gram = self._task, self.steps[step - 1], self._task.problem.gram
+        shift = 0.0 if gram.origin is None else gram.origin @ (gram.features.T @ (task.problem.y * taken.alpha))
+        verdict = task.judge(Candidate(taken.alpha, None, taken.b + shift))  # the certificate's features are centred
+        return Solution(task.formulation, task.problem, verdict, "textbook SMO")
+
+    def table(self) -> pd.DataFrame:
+        """A line for each step: the pair, the move before and after clipping, the bound that it met, and the result."""
+        lines = []
+        for number, step in enumerate(self.steps, 1):
+            pair, certificate = [step.i, step.j], self.at(number).certificate
+            stops = [f"α[{k}] = {'C' if step.alpha[k] else 0}" for k in pair if step.alpha[k] in (0, self.C)]
+            move = step.unclipped, step.clipped, ", ".join(stops) if step.clipped < step.unclipped else ""
+            lines.append(
+                (*pair, *move, *step.alpha[pair], step.b, certificate.primal, certificate.dual, step.violation)
+            )
+        names = ["i", "j", "unclipped", "clipped", "stopped by", "alpha_i", "alpha_j", "b", "primal", "dual"]
+        return pd.DataFrame(lines, pd.Index(np.arange(len(lines)) + 1, name="step"), [*names, "violation"])
+
+    def _summary(self) -> str:
+        ending = "Converged in" if self.converged else "Cut short after"
+        return f"{ending} {len(self.steps):,} step{'s' * (len(self.steps) > 1)}"
+
+    def __repr__(self) -> str:
+        return f"{self.table().to_string(max_rows=40, float_format='{:.4g}'.format)}\n{self._summary()}"
+
+    def _repr_html_(self) -> str:
+        return f"{self.table().to_html(max_rows=40, float_format='{:.4g}'.format)}<p>{self._summary()}</p>"
