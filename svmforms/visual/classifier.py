@@ -158,8 +158,9 @@ def _regions(ax: Any, x: Array, y: Array, f: Array, solution: Solution) -> None:
         return
     far = np.abs(f).max() + 2
     ax.contourf(x, y, f, [-far, -1, 0, 1, far], colors=SHADES, zorder=0)
+    contours: Any = contour_generator(x, y, f)
     for level, look in LEVELS:
-        ax.add_collection(LineCollection(contour_generator(x, y, f).lines(level), zorder=2, **look), autolim=False)
+        ax.add_collection(LineCollection(contours.lines(level), zorder=2, **look), autolim=False)
 
 
 def _space(ax: Any, solution: Any, scene: Scene) -> tuple[Array, Array | None]:

@@ -57,7 +57,7 @@ def draw_hulls(ax: Any, problem: Problem, answer: Solution | Witness, mu: float 
     for side, colour in enumerate(style.COLOURS):
         own = (data.y == side) & (data.weights > 0)
         means.append(np.average(points[own], axis=0, weights=weights[own]))
-        look = {"edgecolor": colour, "facecolor": (*style.tint(colour, 1), 0.18), "linewidth": 1.4}
+        look: Any = {"edgecolor": colour, "facecolor": (*style.tint(colour, 1), 0.18), "linewidth": 1.4}
         if mu is not None:
             ax.add_patch(Polygon(outline(points[own], np.ones(own.sum())), fill=False, color=colour, linestyle=":"))
         ax.add_patch(Polygon(outline(points[own], mu * data.weights[own] if mu else np.ones(own.sum())), **look))

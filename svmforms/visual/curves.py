@@ -32,7 +32,7 @@ def gap_against_time(runs: Mapping[str, tuple[Any, Any]], ax: Any = None) -> Any
 
 
 def roc(y: Any, scores: Any, ax: Any = None) -> Any:
-    """The ROC curve of the scores, or one for each in a mapping from names. High scores mean the label that sorts last."""
+    """The ROC curve of the scores, or one for each in a mapping. High scores mean the label that sorts last."""
     from sklearn.metrics import auc, roc_curve
 
     curves = {}

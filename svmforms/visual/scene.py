@@ -107,4 +107,4 @@ class Scene:
 
 def mesh(limits: Array, steps: int) -> Array:
     """A grid of points over the limits. The last axis holds the coordinates."""
-    return np.stack(np.meshgrid(*(np.linspace(*ends, steps) for ends in limits), indexing="ij"), axis=-1)
+    return np.stack(np.meshgrid(*(np.linspace(low, high, steps) for low, high in limits), indexing="ij"), axis=-1)

@@ -94,7 +94,8 @@ def _shapes(grid: Array, f: Array) -> dict[str, list[str]]:
     }
 
 
-def _ticks(low: float, high: float, length: float) -> list[tuple[float, str]]:
+def _ticks(ends: Any, length: float) -> list[tuple[float, str]]:
+    low, high = ends
     values = np.array(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high))
     places = _whole((values - low) / (high - low) * length)
     texts = (f"{value + 0.0:.10g}".replace("-", "−") for value in values)
@@ -119,8 +120,8 @@ class _Space:
         )
         self.y = HEIGHT + points[:, 1] if plane else HEIGHT * (1 - scene.heights()) / 2
         self.names = scene.names
-        upright = [(HEIGHT - place, text) for place, text in _ticks(*limits[1], HEIGHT)] if plane else []
-        self.fixed = {"x": _whole(points[:, 0]), "xticks": _ticks(*limits[0], WIDTH), "yticks": upright}
+        upright = [(HEIGHT - place, text) for place, text in _ticks(limits[1], HEIGHT)] if plane else []
+        self.fixed = {"x": _whole(points[:, 0]), "xticks": _ticks(limits[0], WIDTH), "yticks": upright}
 
     def frame(self, stop: Stop) -> dict[str, Any]:
         solution: Any = stop.solution
@@ -149,7 +150,7 @@ class _Scores:
         unit, corners = WIDTH / (2 * end), mesh(np.array([[0, WIDTH], [0, HEIGHT]]), 2)
         return _shapes(corners, corners[..., 0] / unit - end) | {
             "x": _whole((f + end) * unit),
-            "xticks": _ticks(-end, end, WIDTH),
+            "xticks": _ticks((-end, end), WIDTH),
             "direction": [1, 0],
             "reach": _whole(stop.solution.slack[self.scene.rows] * signs * unit),
         }

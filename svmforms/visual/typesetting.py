@@ -1,5 +1,7 @@
 """Formulae as inline SVG, which needs no script and no font. Each glyph's outline is stored once for the page."""
 
+from typing import Any
+
 from markupsafe import Markup
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
@@ -41,7 +43,7 @@ class Typesetter:
         return Markup(f'<svg width="0" height="0" aria-hidden="true"><defs>{paths}</defs></svg>')
 
 
-def _outline(vertices: list, codes: list) -> str:
+def _outline(vertices: Any, codes: Any) -> str:
     if not len(codes):
         return ""
     return "".join(
