@@ -57,6 +57,7 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
     classes_: Array
     certificates_: list[Certificate]
     schema_: dict[str, Any] | None  # how `svmforms fit` read its file
+    _gives_leads = False
 
     def __init__(
         self,
@@ -95,7 +96,7 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
         data, scaling = self._prepared(X, y, sample_weight)
         reduction = calibration = None
         if self.probability:
-            plain = SVMClassifier(formulation, data.kernel, self.multiclass, solver=self.solver, tol=self.tol)
+            plain = _Uncalibrated(formulation, data.kernel, self.multiclass, solver=self.solver, tol=self.tol)
             calibration = Calibration.of(plain, data)
         if self.multiclass in JOINT:
             functions, certificates = solve_joint(self.multiclass, formulation, data, self.solver, self.tol)
@@ -142,7 +143,8 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
 
     def _scores(self, samples: Matrix) -> Array:
         scaling = self._inputs.scaling
-        scores = self._functions.scores(scaling(samples) if scaling else samples)
+        score = self._functions.leads if self._calibration or self._gives_leads else self._functions.scores
+        scores = score(scaling(samples) if scaling else samples)
         if not np.isfinite(scores).all():
             raise InputError("a score overflows float64: X is far out of the training data's range")
         return self._calibration(scores) if self._calibration else scores
@@ -235,3 +237,9 @@ class SVMClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         tags.input_tags.pairwise = isinstance(self.kernel, Precomputed)
         return tags
+
+
+class _Uncalibrated(SVMClassifier):
+    """Its scores are those that a calibration turns into probabilities."""
+
+    _gives_leads = True

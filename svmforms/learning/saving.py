@@ -100,7 +100,7 @@ def _require(sound: Any, part: str) -> None:
         raise ValueError(f"its {part} and the rest do not fit together")
 
 
-def _numbers(array: Any, *shape: int) -> bool:
+def _numbers(array: Any, *shape: int) -> Any:
     return isinstance(array, np.ndarray) and (array.dtype, array.shape) == (float, shape) and np.isfinite(array).all()
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Array, Matrix
-from ..kernels.base import Kernel, KernelSum
+from ..kernels.base import Kernel, KernelSum, nonzero_rows
 from ..kernels.features import Hyperplane
 from ..problem import Data
 
@@ -56,6 +56,14 @@ class Functions:
         wins = (values > 0) @ self._sides + np.arange(len(self.counts) - 1, -1, -1)
         return wins + total / (3 * (np.abs(total) + 1))
 
+    def leads(self, X: Matrix) -> Array:
+        """Like `scores`, but pairwise it is each class's least lead over a rival: smooth, so better to calibrate."""
+        if len(self.counts) == 2 or not self.pairwise:
+            return self.scores(X)
+        values, rivals = self(X), np.arange(len(self.counts) - 1)
+        leads = (values[:, pairs] * np.where(rivals < c, 1, -1) for c, pairs in enumerate(self._pairs_of))
+        return np.column_stack([lead.min(axis=1) for lead in leads])
+
     @cached_property
     def _sides(self) -> Matrix:
         """For each pair, −1 at its earlier class and +1 at its later."""
@@ -89,7 +97,7 @@ class Functions:
 
 def functions_of(data: Data, pairwise: bool, coef: Array, b: Array, plane: Hyperplane | None) -> Functions:
     """The functions with these coefficients for each input row."""
-    support = coef.any(axis=1).nonzero()[0]
+    support = nonzero_rows(coef)
     support = support[data.y[support].argsort(kind="stable")]
     counts = np.bincount(data.y[support], minlength=len(data.classes))
     if plane is None:

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_iris
 from sklearn.model_selection import StratifiedKFold
@@ -33,13 +33,20 @@ def test_labels_follow_the_probabilities():
     assert (model.predict(new) != sf.SVMClassifier().fit(X, y).predict(new)).any()
 
 
-@pytest.mark.parametrize("multiclass", ["ovo", "ovr"])
-def test_many_classes_match_scikit_learns_calibration(multiclass):
+def test_one_against_one_gives_probabilities_near_the_true_ones():
+    rng, y = np.random.default_rng(0), np.arange(1500) % 3
+    X = rng.normal(size=(1500, 3)) + 1.5 * np.eye(3)[y]
+    model = sf.SVMClassifier(kernel=sf.Linear(), probability=True).fit(X, y)
+    assert np.abs(model.predict_proba(X) - softmax(1.5 * X, axis=1)).mean() < 0.025
+    assert_array_equal(model.predict(X), model.predict_proba(X).argmax(axis=1))
+
+
+def test_one_against_the_rest_matches_scikit_learns_calibration():
     X, y = load_iris(return_X_y=True)
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    theirs = CalibratedClassifierCV(sf.SVMClassifier(None, sf.RBF(0.5), multiclass), cv=folds, ensemble=False).fit(X, y)
+    theirs = CalibratedClassifierCV(sf.SVMClassifier(None, sf.RBF(0.5), "ovr"), cv=folds, ensemble=False).fit(X, y)
     for kernel, A in (sf.RBF(0.5), X), (sf.Precomputed(), sf.RBF(0.5)(X)):
-        ours = sf.SVMClassifier(None, kernel, multiclass, probability=True).fit(A, y)
+        ours = sf.SVMClassifier(None, kernel, "ovr", probability=True).fit(A, y)
         assert_allclose(ours.predict_proba(A), theirs.predict_proba(X), atol=1e-6)
         assert_array_equal(ours.predict(A), theirs.predict(X))
 

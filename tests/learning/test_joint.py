@@ -98,7 +98,7 @@ def test_too_many_tight_constraints(monkeypatch):
     monkeypatch.setattr(joint_solving, "MOST_TIGHT", 20)
     monkeypatch.setattr(joint_solving, "MOST_TIGHT_IF_THIN", 20)
     assert_allclose(fit("weston-watkins", X, y).coef_, expected, atol=1e-5)
-    with pytest.raises(sf.InputError, match='over 20 .* Use multiclass="ovo"'):
+    with pytest.raises(sf.InputError, match=r'over 20 .* Use multiclass="ovo"'):
         fit("weston-watkins", X, y, kernel=sf.RBF())
 
 
