@@ -1,10 +1,14 @@
-"""The README's picture: three textbook problems give one classifier, which lies on one exact path."""
+"""The README's picture: three textbook problems give one classifier, which lies on one exact path.
 
-import figures
+Redraw it with: python -m experiments.overview
+"""
+
 import matplotlib.pyplot as plt
 import numpy as np
 
 import svmforms as sf
+
+from . import figures
 
 C = 0.5
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import svmforms as sf
 
 from .options import add_parameter_arguments, add_problem_arguments, load_problem, print_json, working
-from .pictures import add_plot_argument, check_output, drawing, with_names
+from .pictures import add_plot_argument, check_picture, drawing, with_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    check_output(args.plot)
-    check_output(args.report, (".html", ".htm"))
+    check_picture(args.plot, args.file)
+    check_picture(args.report, args.file, (".html", ".htm"))
     X, y, kernel, names = load_problem(args)
     X = with_names(X, names) if args.plot or args.report else X
     C = 0.1 if args.file is None and args.C is None and args.budget is None else args.C

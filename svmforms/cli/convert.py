@@ -14,7 +14,7 @@ from .options import (
     print_json,
     working,
 )
-from .pictures import add_plot_argument, check_output, drawing
+from .pictures import add_plot_argument, check_picture, drawing
 
 USUAL = {"C": "Penalised", "budget": "Budget", "nu": "Nu", "mu": "NearestPoints"}
 TARGETS = ["Penalised", "Budget", "MaxMargin", "InverseMargin", "Nu", "NearestPoints"]
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("give the parameter to convert: --C, --budget, --nu or --mu")
     source = build(by_name(name), args, PARAMETERS)
     targets = [by_name(USUAL.get(target, target)) for target in ([args.to] if args.to else TARGETS)]
-    check_output(args.plot)
+    check_picture(args.plot, args.file)
     X, y, kernel, _ = load_problem(args)
     with working("Solving"):
         path = sf.regularisation_path(X, y, kernel=kernel) if args.plot else None  # first, as it has a row limit

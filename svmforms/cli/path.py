@@ -6,7 +6,7 @@ from typing import Any
 import svmforms as sf
 
 from .options import add_parameter_arguments, add_problem_arguments, load_problem, print_json, working
-from .pictures import add_plot_argument, check_output, drawing, with_names
+from .pictures import add_plot_argument, check_picture, drawing, with_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_output(args.plot)
+    check_picture(args.plot, args.file)
     X, y, kernel, names = load_problem(args)
     with working("Following the path"):
         path = sf.regularisation_path(with_names(X, names) if args.plot else X, y, kernel=kernel)

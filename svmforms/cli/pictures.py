@@ -10,6 +10,7 @@ from typing import Any
 
 from ..data.output import atomic
 from ..errors import InputError
+from .fit import check_output
 
 PICTURES = (".png", ".svg", ".pdf")
 
@@ -22,12 +23,13 @@ def add_plot_argument(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument("--plot", metavar="FILE", help=f"draw {what} ({', '.join(PICTURES)})")
 
 
-def check_output(file: str | None, endings: tuple[str, ...] = PICTURES) -> None:
-    """Refuse now a file that could not be written later."""
+def check_picture(file: str | None, source: str | None, endings: tuple[str, ...] = PICTURES) -> None:
+    """Refuse now a file that could not be written later, or that is the data's `source`."""
     if file is None:
         return
     if Path(file).suffix.lower() not in endings:
         raise InputError(f"cannot write {file}: its name must end in {' or '.join(endings)}")
+    check_output(file, *filter(None, [source]))
     with suppress(_Rehearsal), atomic(file):
         raise _Rehearsal
 

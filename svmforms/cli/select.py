@@ -15,6 +15,7 @@ from .convert import USUAL
 from .fit import check_output
 from .inputs import add_file_arguments, read_file
 from .options import KERNEL_SETTINGS, KERNELS, PARAMETERS, add_kernel_arguments, print_json, working
+from .pictures import add_plot_argument, check_picture, drawing
 
 SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
 
@@ -38,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print every candidate, the winner and its scores as JSON")
     add("--csv", metavar="FILE", help="write every candidate's row")
     add("--save", "--output", "-o", metavar="MODEL", help="write the winner, for `svmforms predict`")
+    add_plot_argument(parser, "every candidate's score as a grid")
     add_file_arguments(parser)
     parser.epilog = "Without --kernel, numbers get linear and rbf, and sequences weighted-degree or spectrum."
 
@@ -48,6 +50,7 @@ def run(args: argparse.Namespace) -> None:
     from ..data.output import write_csv
 
     _check_outputs(args)
+    check_picture(args.plot, args.file)
     data: Any
     if args.file is None:
         if args.test or args.save:
@@ -74,6 +77,9 @@ def run(args: argparse.Namespace) -> None:
         sf.save(selection.winner, args.save)
     if args.csv:
         write_csv(selection.table, args.csv)
+    if args.plot:
+        with drawing(args.plot):
+            sf.plots.selection_grid(selection)
     if args.json:
         rows = selection.table.astype(object).where(selection.table.notna(), None).to_dict("records")
         scores = {estimate.kind.replace("-", "_"): asdict(estimate) for estimate in estimates}

@@ -9,6 +9,7 @@ from matplotlib.collections import LineCollection
 from ..arrays import Array
 from ..errors import InputError, NotCertified
 from ..kernels.features import Linear
+from ..parameters import require_number
 from ..path import Path
 from ..solution import Solution
 from . import style
@@ -34,7 +35,9 @@ def penalties(path: Path, count: int, also: float | None = None) -> Array:
     """Up to `count` values of C, and `also`: half spread evenly in log C, and half at breakpoints."""
     if not isinstance(path, Path):
         raise InputError(f"this plot takes what `regularisation_path` returns, not a {type(path).__name__}")
-    turns, extra = path.breakpoints, [also] if also and also < np.inf else []
+    if also is not None:
+        require_number("C", also)
+    turns, extra = path.breakpoints, [] if also is None else [also]
     ends = [*turns[:1], *turns[-1:], *extra] or [1.0]
     chosen = turns[np.linspace(0, len(turns) - 1, min(len(turns), count // 2)).round().astype(int)]
     return np.unique([*np.geomspace(min(ends) / 4, max(ends) * 4, count - len(chosen)), *chosen, *extra])
@@ -78,9 +81,8 @@ def budget_against_C(path: Path, ax: Any = None, *, C: float | None = None) -> A
     if C is not None:
         here = Stop.at(path, C)
         heading = f"C = {C:.4g} matches budget = {round(here.budget, 9):.4g} and ν = {here.nu:.3g}"
-        if np.inf > C:
-            ax.axvline(C, **style.MARGIN)
-            ax.plot([C, C], [here.budget, here.nu * size], "o", color=style.INK, markersize=5, clip_on=False)
+        ax.axvline(C, **style.MARGIN)
+        ax.plot([C, C], [here.budget, here.nu * size], "o", color=style.INK, markersize=5, clip_on=False)
     style.title(ax, heading)
     style.legend(ax, below=True)
     return ax

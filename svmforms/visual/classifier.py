@@ -1,6 +1,5 @@
 """A classifier with its margins, its support vectors and their slack."""
 
-import math
 from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any
@@ -15,7 +14,7 @@ from ..comparison import Comparison
 from ..errors import InputError
 from ..solution import Solution
 from . import style
-from .scene import Scene, dimensions, mesh
+from .scene import Scene, dimensions, has_boundary, mesh
 
 LEVELS = ((-1, style.MARGIN), (0, style.BOUNDARY), (1, style.MARGIN))
 SHADES = [style.tint(style.COLOURS[side], strength) for side, strength in ((0, 0.17), (0, 0.07), (1, 0.07), (1, 0.17))]
@@ -44,7 +43,7 @@ def scores(solution: Solution, ax: Any = None, *, legend: bool = True) -> Any:
     for left, right, shade in zip(edges, edges[1:], SHADES, strict=False):
         ax.axvspan(left, right, color=shade, linewidth=0, zorder=0)
     for level, look in LEVELS:
-        ax.axvline(level, **look)
+        ax.axvline(level, zorder=_layer(solution), **look)
     ax.set(xlim=(edges[0], edges[-1]), ylim=(-1, 1), xlabel="score f(x)")
     ax.set_yticks([-0.5, 0.5], [style.plain(label, 16) for label in solution.classes], rotation=90, va="center")
     return _finished(ax, solution, scene, np.c_[f, heights], np.c_[scene.signs, heights], legend)
@@ -66,9 +65,8 @@ def side_by_side(solutions: Comparison | Mapping[str, Solution] | Iterable[Solut
         drawn.append(ax)
     keys = {label: key for ax in drawn for key, label in zip(*ax.get_legend_handles_labels(), strict=True)}
     if axes is None and keys:
-        drawn[0].figure.legend(
-            keys.values(), keys, loc="outside lower center", ncols=3 * min(len(drawn), 2), frameon=False
-        )
+        settings: Any = {"loc": "outside lower center", "ncols": min(2 * len(drawn) + 1, 8)}
+        style.legend(drawn[0].figure, handles=list(keys.values()), **settings)
     return drawn
 
 
@@ -96,7 +94,7 @@ def _name(solution: Solution) -> str:
 
 
 def _facts(solution: Solution) -> str:
-    if solution.margin == math.inf:
+    if not has_boundary(solution):
         return "w = 0: no boundary"
     return f"margin {solution.margin:.3g}, slack {round(solution.total_slack, 9):.4g}, {len(solution.support):,} SVs"
 
@@ -114,13 +112,18 @@ def _finished(ax: Any, solution: Solution, scene: Scene, points: Array, feet: Ar
         look = {"color": style.SLACK, "linewidth": np.clip(8 / count**0.5, 0.2, 1.5), "label": "slack"}
         segments = list(np.stack([points, feet], axis=1)[short_of])
         ax.add_collection(lines(segments, rasterized=count > style.MANY, zorder=2, **look), autolim=False)
-    if solution.margin < math.inf:
+    if has_boundary(solution):
         ax.plot([], [], label="boundary", **style.BOUNDARY)
         ax.plot([], [], label="margin", **style.MARGIN)
     style.title(ax, f"{style.plain(_name(solution), 60)}\n{_facts(solution)}")
     if legend:
         style.legend(ax, below=True)
     return ax
+
+
+def _layer(solution: Solution) -> float:
+    """Lines go under the markers, unless there are enough of those to hide them."""
+    return 5 if len(solution.alpha) > style.MANY else 2
 
 
 def _on_mesh(solution: Solution, scene: Scene, steps: int) -> tuple[Array, Array]:
@@ -130,7 +133,7 @@ def _on_mesh(solution: Solution, scene: Scene, steps: int) -> tuple[Array, Array
 
 def _feet(solution: Any, scene: Scene) -> Array | None:
     """The nearest point of each row's own margin, where that is a hyperplane."""
-    if not scene.flat or solution.margin == math.inf:
+    if not scene.flat or not has_boundary(solution):
         return None
     return scene.points + np.outer(solution.slack[scene.rows] * scene.signs, solution.w * solution.margin**2)
 
@@ -153,27 +156,27 @@ def _plane(ax: Any, solution: Solution, scene: Scene) -> tuple[Array, Array | No
 
 
 def _regions(ax: Any, x: Array, y: Array, f: Array, solution: Solution) -> None:
-    if solution.margin == math.inf:
+    if not has_boundary(solution):
         ax.set_facecolor(SHADES[1 + (solution.b > 0)])
         return
     far = np.abs(f).max() + 2
     ax.contourf(x, y, f, [-far, -1, 0, 1, far], colors=SHADES, zorder=0)
     contours: Any = contour_generator(x, y, f)
     for level, look in LEVELS:
-        ax.add_collection(LineCollection(contours.lines(level), zorder=2, **look), autolim=False)
+        ax.add_collection(LineCollection(contours.lines(level), zorder=_layer(solution), **look), autolim=False)
 
 
 def _space(ax: Any, solution: Any, scene: Scene) -> tuple[Array, Array | None]:
     """Three planes, seen from nearly edge-on. A curved boundary is drawn by its contours at many heights."""
     ax.computed_zorder = False
-    if solution.margin < math.inf and scene.flat:
+    if has_boundary(solution) and scene.flat:
         for level, look in LEVELS:
             if len(corners := _section(scene.limits(), solution.w, solution.b - level)):
                 fill = (*style.tint(style.GREY, 1), 0.06 if level else 0.25)
                 edge = {"edgecolor": look["color"], "linestyle": look.get("linestyle", "-"), "linewidth": 1}
                 ax.add_collection(Poly3DCollection([corners], facecolor=fill, **edge), autolim=False)
         look_across(ax, scene, solution.w)
-    elif solution.margin < math.inf:
+    elif has_boundary(solution):
         grid, f = _on_mesh(solution, scene, 36)
         lines = [
             np.c_[line, np.full(len(line), grid[0, 0, k, 2])]

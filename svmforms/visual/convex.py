@@ -16,7 +16,7 @@ from ..problem import Data, Problem
 from ..solution import Solution
 from ..solving import solve_problem
 from . import style
-from .scene import Scene, dimensions
+from .scene import Scene, dimensions, has_boundary
 
 
 def hulls(
@@ -33,7 +33,8 @@ def hulls(
 def nearest_or_witness(problem: Problem, mu: float | None) -> Solution | Witness:
     """The solution whose multipliers weigh the nearest points, or the proof that the hulls meet."""
     try:
-        return solve_problem(HardMargin() if mu is None else NearestPoints(mu), problem)
+        solution = solve_problem(HardMargin() if mu is None else NearestPoints(mu), problem)
+        return solution if has_boundary(solution) else nearest_or_witness(problem, None)
     except Infeasible as error:
         return error.witness
     except InputError:

@@ -25,6 +25,7 @@ from ..solution import Solution
 from . import along, style
 from .classifier import SHADES, boundary, titled
 from .convex import draw_hulls, nearest_or_witness
+from .scene import has_boundary
 from .slider import slider
 from .typesetting import Typesetter
 
@@ -103,7 +104,7 @@ def _hard_margin(comparison: Comparison) -> Solution | None:
 
 def _reduction(penalised: Solution | None, C: float | None) -> list[float]:
     """The μ at which the reduced hulls' nearest points give this soft margin's w, if it is soft and has one."""
-    if penalised is None or C is None or penalised.margin == np.inf or penalised.total_slack < 1e-9:
+    if penalised is None or C is None or not has_boundary(penalised) or penalised.total_slack < 1e-9:
         return []
     return [2 * C / penalised.alpha.sum()]
 

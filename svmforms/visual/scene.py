@@ -10,7 +10,8 @@ from ..kernels.base import Kernel
 from ..kernels.features import Linear
 from ..kernels.graph import Diffusion
 from ..kernels.precomputed import Precomputed
-from ..problem import Data
+from ..problem import Data, Problem
+from ..solution import Solution
 from . import style
 
 
@@ -18,6 +19,15 @@ def dimensions(data: Data) -> int:
     """How many coordinates a row has, or 0 if the rows cannot be drawn in their own space."""
     numeric = data.X.ndim == 2 and data.X.dtype.kind == "f" and _continuous(data.kernel)
     return data.X.shape[1] if numeric and data.X.shape[1] <= 3 else 0
+
+
+def has_boundary(solution: Solution) -> bool:
+    """Whether w is more than what rounding leaves of a sum Σαᵢyᵢφ(xᵢ) that cancels, whose direction means nothing."""
+    data = solution.data
+    spread = np.ptp((solution.margins * data.signs)[data.weights > 0])
+    if solution.margin == np.inf or spread > 1e-9:
+        return solution.margin < np.inf
+    return spread > 1e-9 * np.abs(solution.alpha).sum() * Problem.of(data).gram.diagonal.max()
 
 
 def _continuous(part: Any) -> bool:

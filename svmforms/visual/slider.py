@@ -1,6 +1,5 @@
 """The frames of the report's slider. Everything is computed here, in pixels, and the page's script only shows it."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from ..arrays import Array
 from ..path import Path
 from .along import Stop, penalties, stops
-from .scene import Scene, dimensions, mesh
+from .scene import Scene, dimensions, has_boundary, mesh
 
 WIDTH, HEIGHT = 920, 680  # of the drawing, in half pixels, so that whole numbers are fine enough
 MOST_FRAMES, FEWEST_FRAMES, MOST_MARKS = 200, 50, 120_000  # a frame has a mark for each row
@@ -56,7 +55,7 @@ def _facts(stop: Stop, path: Path) -> dict[str, str]:
         "C": f"{stop.C:.5g}",
         "budget": f"{round(stop.budget, 9):.5g}",
         "nu": f"{stop.nu:.4g}",
-        "margin": f"{solution.margin:.4g}" if solution.margin < math.inf else "∞ (w = 0)",
+        "margin": f"{solution.margin:.4g}" if has_boundary(solution) else "∞ (w = 0)",
         "support": str(len(solution.support)),
         "errors": str(solution.errors),
         "gap": f"{solution.certificate.gap:.0e}",
@@ -126,10 +125,10 @@ class _Space:
     def frame(self, stop: Stop) -> dict[str, Any]:
         solution: Any = stop.solution
         f = solution.decision_function(self.samples).reshape(len(self.grid), -1)
-        if solution.margin == math.inf:  # f is b everywhere, and often exactly on a line's level
+        if not has_boundary(solution):  # f is b everywhere, and often exactly on a line's level
             f = np.full_like(f, 0.5 if solution.b > 0 else -0.5)
         frame: dict[str, Any] = _shapes(self.grid, np.broadcast_to(f, self.grid.shape[:2]))
-        if self.scene.flat and solution.margin < math.inf:
+        if self.scene.flat and has_boundary(solution):
             step = np.r_[solution.w * solution.margin**2 * self.scale, 0][:2]  # the move that raises f by 1
             reach = solution.slack[self.scene.rows] * self.scene.signs * np.hypot(*step)
             frame |= {"direction": np.round(step / np.hypot(*step), 4).tolist(), "reach": _whole(reach)}

@@ -83,7 +83,10 @@ def legend(ax: Any, below: bool = False, **settings: Any) -> None:
         drop = ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
         anchor = {"bbox_to_anchor": (0.5, 0), "bbox_transform": ax.transAxes + drop}
         settings = {"loc": "upper center", "ncols": 3, "columnspacing": 1.0, "handletextpad": 0.4} | anchor | settings
-    ax.legend(frameon=False, fontsize=9, **settings)
+    for key in ax.legend(frameon=False, fontsize=9, **settings).legend_handles:
+        if hasattr(key, "set_sizes"):  # legible, however small and thin the many marks that it stands for
+            key.set_sizes([60])
+        key.set_linewidth(np.maximum(key.get_linewidth(), 0.9).max())
 
 
 def areas(weights: Array) -> Array:

@@ -107,10 +107,17 @@ def test_other_data_are_drawn_at_their_scores(X, kernel):
     np.testing.assert_allclose(shown, solution.decision_function(X))
 
 
-def test_a_zero_w_has_no_boundary_and_says_so():
-    ax = sf.plots.boundary(sf.solve(P, *XOR))
+@pytest.mark.parametrize("solver", ["smo", "osqp"])  # OSQP leaves a w of about 1e-17
+def test_a_zero_w_has_no_boundary_and_says_so(solver):
+    ax = sf.plots.boundary(sf.solve(P, *XOR, solver=solver))
     assert "w = 0" in ax.get_title()
     assert not level_lines(ax)
+
+
+def test_a_tiny_w_that_is_real_keeps_its_boundary():
+    ax = sf.plots.boundary(sf.solve(sf.Penalised(1e-12), [[0, 0], [1, 1]], [0, 1]))
+    assert "w = 0" not in ax.get_title()
+    assert sum(len(one.get_segments()) for one in ax.collections if hasattr(one, "get_segments")) == 1 + 2  # and slack
 
 
 def test_a_weight_looks_like_a_repeated_row_and_no_weight_like_no_row():
@@ -182,6 +189,10 @@ def test_the_nearest_points_of_two_triangles():
 @pytest.mark.parametrize("mu", [None, 0.6])
 def test_hulls_that_meet_show_the_witness(mu):
     np.testing.assert_allclose(drawn(sf.plots.hulls(*XOR, mu=mu), "in both").get_xydata(), [[0.5, 0.5]])
+
+
+def test_rows_that_all_coincide_are_their_own_witness():
+    assert drawn(sf.plots.hulls([[5]] * 3, [0, 1, 0], mu=1), "in both").get_xydata().tolist() == [[0, 0]]
 
 
 @pytest.mark.parametrize(("p", "kernel"), [(1, sf.Linear()), (8, sf.Linear()), (2, sf.RBF(1))])
