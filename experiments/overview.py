@@ -32,6 +32,7 @@ def main():
     sf.plots.boundary(curved, axes[3], legend=False)
 
     gap = max(solution.certificate.gap for solution in (penalised, bounded, curved))
+    bound = 10 ** np.ceil(np.log10(max(gap, 1e-16)))
     captions = {
         "Textbook formulations": f"Penalised(C={C}) by OSQP equals\nBudget({budget.budget:.3g}) by SMO",
         "Their geometry": f"NearestPoints(mu={nearest.mu:.3g}) finds\nthe same w between reduced hulls",
@@ -48,7 +49,7 @@ def main():
     axes[1].get_legend().remove()
     axes[2].set_ylabel("")
     axes[2].legend(axes[2].lines[1:3], ["budget", "ν (right axis)"], framealpha=1, edgecolor="white", loc="upper right")
-    proof = f"Every answer comes with a proof that it is optimal: the duality gaps here are at most {gap:.0e}."
+    proof = f"Every answer comes with a proof that it is optimal: the duality gaps here are at most {bound:.0e}."
     figure.supxlabel(proof, fontsize=12)
     print(figures.save(figure, "overview", dpi=125))
 
