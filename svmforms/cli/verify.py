@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--strict", action="store_true", help="add bad scaling, large offsets and large C")
     add("--tol", type=float, help="the KKT tolerance (default: 0.003, for solvers that stop at 0.001)")
     add("--seed", type=int, help="chooses the drawn cases (default: 0)")
-    add("--timeout", type=float, metavar="SECONDS", help="for the import, and for each call (default: 3)")
+    add("--timeout", type=float, metavar="SECONDS", help="for the import, and for each call (default: 2)")
     add("--memory", type=int, default=2000, metavar="MB", help="for each submission (default: %(default)s)")
     add("--jobs", type=int, metavar="N", help="submissions at a time (default: one for each core)")
     for name in ("csv", "json"):

@@ -32,7 +32,7 @@ class Options:
     strict: bool = False
     tol: float = 3e-3
     seed: int = 0
-    timeout: float = 3.0
+    timeout: float = 2.0
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:

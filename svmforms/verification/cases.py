@@ -76,6 +76,7 @@ FIXED = [
     case(np.eye(3, 8) + np.eye(3, 8, 1), "+-+", 1),  # more features than rows
     case([0, 1, 2, 3, 4, 5], "-----+", 0.1),  # imbalance
     case([-20, 10, 30], "-++", 1),  # a large kernel, so a small α
+    case([2.1, 2.3, 2.9], "-++", 100),  # close points, which need the kernel's digits
     case([1, 2, 3, 5], "--++", 1e-3),  # small and large C, where they are easy
     case([1, 3], "+-", 1e-4),
     case(*SEVEN, 1e3),
