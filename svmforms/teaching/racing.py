@@ -14,7 +14,7 @@ from ..solvers.base import Solver
 from ..solving import solve_problem
 
 TOLERANCES = [10.0**-digits for digits in range(1, 10)]
-BRIEF = 0.05  # seconds: a shorter run is timed as the best of five
+BRIEF = 1.0  # seconds: runs that take less than this in all are repeated, for the best of three
 
 
 class Race(dict[str, tuple[list[float], list[float]]]):
@@ -59,7 +59,7 @@ def race(
             if gaps and gaps[-1] <= tol:
                 continue
             runs = [run(solver, tol)]
-            while len(runs) < 5 and runs[-1][0] < BRIEF:
+            while len(runs) < 3 and sum(taken for taken, _ in runs) < BRIEF:
                 runs.append(run(solver, tol))
             fastest, gap = min(runs)
             seconds.append(fastest)

@@ -102,7 +102,7 @@ class Animation:
         ax.plot(*start, "o", color=PAIR, markerfacecolor="white", label="before")
         ax.plot(*end, "o", color=PAIR, markeredgecolor=style.INK, label="after")
         ax.plot(*(start + min(move.unclipped, 3 * side) * direction), "x", color=style.INK, label="unclipped")
-        ends = (-0.2 * side, 1.35 * side)
+        ends = (-0.6 * side, 1.6 * side)
         ax.set(xlim=ends, ylim=ends, aspect="equal", xlabel=f"α[{move.i}]", ylabel=f"α[{move.j}]")
         style.legend(ax, loc="upper center", ncols=3, columnspacing=0.4, handletextpad=0, handlelength=1.4, borderpad=0)
         outcome = f"clipped to {move.clipped:.3g} at {line['stopped by']}" if line["stopped by"] else "not clipped"
