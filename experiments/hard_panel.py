@@ -86,8 +86,8 @@ def judged(formulation, X, y, w, b):
         return False
 
 
-def plain_osqp(formulation, X, y):
-    """The obvious code, at default settings."""
+def obvious_problem(formulation, X, y):
+    """The cvxpy code that anyone would write, with its w and b."""
     w, b, slack, alpha = cp.Variable(X.shape[1]), cp.Variable(), cp.Variable(len(y)), cp.Variable(len(y))
     margins, size = cp.multiply(y, X @ w + b), cp.sum_squares(w) / 2
     match formulation:
@@ -102,6 +102,11 @@ def plain_osqp(formulation, X, y):
             problem = cp.Problem(
                 cp.Maximize(cp.sum(alpha) - cp.sum_squares(w) / 2), [y @ alpha == 0, alpha >= 0, alpha <= C]
             )
+    return problem, w, b
+
+
+def plain_osqp(formulation, X, y):
+    problem, w, b = obvious_problem(formulation, X, y)
     try:
         problem.solve("OSQP")
     except cp.SolverError:

@@ -61,5 +61,5 @@ from .verification.textbook import textbook_smo as textbook_smo
 from .verification.verifier import assert_verified as assert_verified
 from .verification.verifier import verify as verify
 from .visual import plots as plots
-from .visual.trace import Animation as Animation
 from .visual.report import write_report as write_report
+from .visual.trace import Animation as Animation

@@ -9,6 +9,7 @@ import numpy as np
 from .arrays import EPSILON, Array
 from .contract import Dual, Formulation, Primal
 from .forms import BoxDual, Candidate
+from .kernels.base import Gram
 from .problem import Problem
 
 
@@ -55,6 +56,14 @@ class Verdict:
     def error(self) -> float:
         return max(self.certificate.gap, self.certificate.feasibility)
 
+    @property
+    def to_rounding(self) -> bool:
+        """Whether it is as good as float64 allows, with no α that is merely close to 0, and scores that are not tiny."""
+        if self.error > 1e-13 or self.certificate.kkt > 1e-13 * min(1, 100 * np.ptp(self.point.scores)):
+            return False
+        size = np.abs(self.candidate.alpha)
+        return bool(size[size > 0].min(initial=np.inf) > 1e-9 * size.max())
+
 
 def examine(formulation: Formulation, problem: Problem, candidate: Candidate, tol: float) -> Verdict:
     """Judge a candidate from its α, w and b alone."""
@@ -89,9 +98,9 @@ def estimate(formulation: Formulation, problem: Problem, candidate: Candidate, t
     if best.gap > 1e-14 or best.violation > 0:
         others = (judged(t, (t * low, t * high)) for t in _hairs(best.point.margins, tol))
         best = min([best, *others], key=lambda trial: trial.gap + 2 * trial.violation)
-    if formulation.shrinks_to_zero and candidate.b is None:
+    if (formulation.shrinks_to_zero or _only_rounding(gram, alpha, scores)) and candidate.b is None:
         zero = judged(0.0, formulation.intercepts(box, Primal(problem, 0 * scores, 0.0, 0.0, None, multipliers)))
-        real = best.gap <= 1e-12 and np.ptp(scores) > 1e-10  # at the threshold, w = 0 is one optimum among many
+        real = best.gap <= 1e-10 and np.ptp(scores) > 1e-6  # at the threshold, w = 0 is one optimum among many
         best = zero if zero.gap <= best.gap + 1e-14 and not real else best
 
     residuals = _kkt_residuals(box, alpha, formulation.kkt_margins(box, best.point))
@@ -137,6 +146,13 @@ def _dual_bound(formulation: Formulation, point: Dual) -> tuple[float, float]:
         return bound, 0.0
     noise = gram.precision * float(point.alpha**2 @ gram.diagonal)
     return bound, abs(formulation.dual(replace(point, quadratic=point.quadratic + noise)) - bound)
+
+
+def _only_rounding(gram: Gram, alpha: Array, scores: Array) -> bool:
+    """Whether w is all that rounding left of terms which cancel."""
+    if not 0 < (size := np.abs(scores).max()) < 1e-11:
+        return False
+    return bool(size <= 8 * gram.precision * np.sqrt(alpha**2 @ gram.diagonal * gram.diagonal.max()))
 
 
 def _hairs(margins: Array, tol: float) -> set[float]:

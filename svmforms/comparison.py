@@ -173,7 +173,7 @@ def _row(item: Any, place: Place, solver: Any, tol: float, reference: Solution) 
     try:
         formulation = _matched(item, place)
         row.parameter = formulation.get_params()
-        solution = solve_problem(formulation, place.problem, solver, tol, judge_unfinished=True)
+        solution = solve_problem(formulation, place.problem, solver, tol)
     except NotCertified as error:
         row.status, row.reason, solution = "not certified", str(error), error.solution
     except (Infeasible, InputError) as error:

@@ -108,6 +108,22 @@ class BoxDual:
         alpha = np.where(alpha <= self.lower + reach, self.lower, alpha)
         return self.project(np.where(alpha >= self.upper - reach, self.upper, alpha))
 
+    def warm(self, start: Candidate | None) -> tuple[Array, Array]:
+        """A feasible β at or near the start, and Kβ."""
+        if start is None:
+            return np.zeros(len(self.y)), np.zeros(len(self.y))
+        beta = self.y * self.settled(start.alpha)
+        if start.scores is None or start.w is not None:
+            return beta, self.gram.times(beta)
+        return beta, self.rescored(beta, self.y * start.alpha, start.scores)
+
+    def rescored(self, beta: Array, before: Array, scores: Array) -> Array:
+        """Kβ, from the scores of an earlier β if that is quicker and loses no digits."""
+        change = np.where(np.abs(beta - before) <= 1e-15 * np.abs(beta), 0, beta - before)
+        if 2 * np.count_nonzero(change) > np.count_nonzero(beta) or before @ before > 4 * (beta @ beta):
+            return self.gram.times(beta)
+        return scores + self.gram.times(change) if change.any() else scores
+
 
 def quantile(values: Array, weights: Array, mass: float) -> tuple[float, float]:
     """The interval of t for which `mass` of the weight lies below t."""

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numba
@@ -84,7 +84,7 @@ def in_parallel(work: Callable[[slice], None], size: int, nanoseconds: float, mu
     with own_threads() as threads:
         pieces = threads * (1 + int(nanoseconds / (threads * LONGEST_CALL)))
         length = multiple * max(1, -(-size // (pieces * multiple)))
-        queue = deque(slice(start, min(start + length, size)) for start in range(0, size, length))
+        queue = deque(partial(work, slice(start, min(start + length, size))) for start in range(0, size, length))
 
         def drain() -> None:
             while True:
@@ -92,7 +92,7 @@ def in_parallel(work: Callable[[slice], None], size: int, nanoseconds: float, mu
                     piece = queue.popleft()
                 except IndexError:
                     return
-                work(piece)
+                piece()
 
         helpers = [_threads.pool.submit(drain) for _ in range(min(threads, len(queue)) - 1)]
         try:

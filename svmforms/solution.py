@@ -31,7 +31,7 @@ class Solution:
         point, self.data = verdict.point, problem.data
         self.formulation, self.kernel, self.solver = copy.copy(formulation), problem.data.kernel, solver
         self.certificate = verdict.certificate
-        self.gap_before_finish: float | None = None  # where the solver's own answer was judged
+        self.gap_before_finish: float | None = None
         self.objective = verdict.certificate.primal
         self.alpha = problem.map.spread(verdict.candidate.alpha)
         self.stretch = verdict.stretch  # w = stretch·Σ αᵢyᵢφ(xᵢ): 1, or a hair more so that no margin rounds to below 1

@@ -9,7 +9,7 @@ from .arrays import as_floats
 from .certificate import Certificate, Verdict, estimate, examine
 from .contract import Formulation
 from .errors import InputError, NotCertified, Unsupported
-from .forms import Candidate
+from .forms import BoxDual, Candidate
 from .kernels.base import Kernel
 from .kernels.features import FeatureKernel, Linear
 from .machine import own_threads
@@ -52,7 +52,6 @@ def solve_problem(
     finish: bool = True,
     *,
     start: Candidate | None = None,
-    judge_unfinished: bool = False,
 ) -> Solution:
     """`solve`, for data that are already checked. `start` is a warm start, for the solvers that can use one."""
     task = make_task(formulation, problem, tol, finish, start)
@@ -61,14 +60,12 @@ def solve_problem(
     problem.gram  # noqa: B018  (a stored kernel is checked now, while BLAS still has its threads)
     with own_threads():
         answer = obvious or chosen.solve(task)
-        certain = not obvious and task.worth_finishing(answer, chosen)
-        unfinished = task.judge(answer) if judge_unfinished or not certain else None
-        verdict = unfinished
-        if certain or (finish and not unfinished.certificate.optimal):  # type: ignore[union-attr]
-            verdict = task.judge(finished(task, answer))
+        verdict = unfinished = task.judge(answer)
+        exact = isinstance(task.form, BoxDual) and verdict.to_rounding  # a search's gap can hide an error in C
+        if not verdict.certificate.optimal or (not exact and task.worth_finishing(answer, chosen)):
+            verdict = task.judge(finished(task, verdict.candidate)) if finish and not obvious else verdict
             if not verdict.certificate.optimal:
-                verdict = min(verdict, unfinished or task.judge(answer), key=lambda one: one.error)
-        assert verdict is not None
+                verdict = min(verdict, unfinished, key=lambda one: one.error)
         return certified(task, verdict, chosen.name, unfinished)
 
 

@@ -11,7 +11,8 @@ _LATEX = str.maketrans({k: f"\\{v} " for k, v in _COMMANDS.items()} | _SCRIPTS |
 
 def latex(formula: str) -> str:
     """A formula in the package's plain-text notation, as LaTeX that matplotlib can also typeset."""
-    return re.sub(r"[a-z]{3,}", r"\\mathrm{\g<0>}\\,", formula).translate(_LATEX)
+    words = re.sub(r"[a-z]{3,}", r"\\mathrm{\g<0>}\\,", formula)
+    return words.replace("ᵢⱼ", "_{ij}").translate(_LATEX)
 
 
 @dataclass(frozen=True)

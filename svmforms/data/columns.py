@@ -69,9 +69,7 @@ def is_id(grid: Grid, column: int) -> bool:
     name = key(grid.header[column]) if grid.header else None
     if name is not None and UNNAMED.fullmatch(name) and (name or column == 0):
         return True
-    named = name is not None and bool(
-        ID_NAME.fullmatch(name) or re.search("[a-z](ID|Id)$", grid.name(column))
-    )
+    named = name is not None and bool(ID_NAME.fullmatch(name) or re.search("[a-z](ID|Id)$", grid.name(column)))
     counter = name is not None and bool(COUNTER_NAME.fullmatch(name))
     if not (named or counter or column == 0):
         return False
@@ -80,9 +78,7 @@ def is_id(grid: Grid, column: int) -> bool:
         return named and not (name == "index" and np.any(values % 1 > 0))  # a refractive index, say
     if np.isnan(values).all():
         dressed = not counter and most(DRESSED.match(cell) is not None for cell in sample(grid, column))
-        return (
-            len(values) > 2 and name not in LABEL_NAMES and not dressed and not holds_sequences(grid, column)
-        )
+        return len(values) > 2 and name not in LABEL_NAMES and not dressed and not holds_sequences(grid, column)
     renamed = grid.name(column) == "X" and values[0] == 1 and np.all(np.diff(values) == 1)  # by R's read.csv
     return bool(renamed or (counter and np.all(values % 1 == 0)))
 
@@ -180,9 +176,7 @@ def _could_be_index(grid: Grid, column: int) -> bool:
     if column > 0 or len(values) < 30:
         return bool(values[0] in (0, 1) and np.all(np.diff(values) == 1))
     serial = np.all(values % 1 == 0) and values.min() >= 0 and len(np.unique(values)) == len(values)
-    return bool(
-        serial and (not grid.header or np.ptp(values) < 2 * len(values) or np.all(np.diff(values) > 0))
-    )
+    return bool(serial and (not grid.header or np.ptp(values) < 2 * len(values) or np.all(np.diff(values) > 0)))
 
 
 def _check_orientation(grid: Grid, names: set[str] | frozenset[str]) -> None:
@@ -205,9 +199,7 @@ def _label_candidates(grid: Grid, kinds: dict[int, str]) -> list[int]:
 
     keys = {j: key(grid.name(j)) for j in range(grid.cells.shape[1]) if kinds.get(j) in (None, "category")}
     if named := [j for j, name in keys.items() if name in LABEL_NAMES - {"y"}]:
-        return named + [
-            j for j, name in keys.items() if name == "y" and "x" not in keys.values() and plausible(j)
-        ]
+        return named + [j for j, name in keys.items() if name == "y" and "x" not in keys.values() and plausible(j)]
     _check_orientation(grid, LABEL_NAMES)
     named = [j for j, name in keys.items() if name == "y" and plausible(j)]
     if named and "x" not in keys.values():  # beside x, y may be a coordinate

@@ -48,9 +48,7 @@ def load(name: str) -> Data:
 def _fetch(file: str) -> Path:
     if folder := os.environ.get("SVMFORMS_DATA"):
         if not Path(folder, file).is_file():
-            raise InputError(
-                f"SVMFORMS_DATA is set, but {folder} has no {file}; add it, or unset the variable"
-            )
+            raise InputError(f"SVMFORMS_DATA is set, but {folder} has no {file}; add it, or unset the variable")
         return Path(folder, file)
     store = pooch.create(pooch.os_cache("svmforms"), base_url="")
     store.load_registry(REGISTRY)
@@ -59,8 +57,7 @@ def _fetch(file: str) -> Path:
     except (OSError, ValueError) as error:
         cause = "its SHA-256 is not the expected one" if type(error) is ValueError else str(error)
         raise InputError(
-            f"cannot download {store.get_url(file)}: {cause}; "
-            f"or set SVMFORMS_DATA to a folder that holds {file}"
+            f"cannot download {store.get_url(file)}: {cause}; or set SVMFORMS_DATA to a folder that holds {file}"
         ) from error
 
 
@@ -87,8 +84,7 @@ def _golub() -> Parts:
 
 def _khan() -> Parts:
     X, y, X_test, y_test = (
-        pd.read_csv(_fetch(f"khan/Khan_{part}.csv"), index_col=0)
-        for part in ("xtrain", "ytrain", "xtest", "ytest")
+        pd.read_csv(_fetch(f"khan/Khan_{part}.csv"), index_col=0) for part in ("xtrain", "ytrain", "xtest", "ytest")
     )
     return np.array(X), np.array(y["x"]), np.array(X_test), np.array(y_test["x"]), list(X.columns)
 

@@ -72,9 +72,7 @@ def read_grid(lines: list[str], options: Options, known: set[str]) -> Grid:
         raise InputError("the file has a header and no rows")
     parts = cells, header, row_numbers, column_numbers, bool(options.transpose)
     where = Grid(*parts, Notation(), notes).where
-    notation = find_notation(
-        cells.ravel(), separator, options.decimal, lambda i: where(*divmod(i, cells.shape[1]))
-    )
+    notation = find_notation(cells.ravel(), separator, options.decimal, lambda i: where(*divmod(i, cells.shape[1])))
     return Grid(*parts, notation, notes)
 
 
@@ -130,9 +128,7 @@ def _titles(head: list[Row], width: int) -> int:
             below = [cell for cell in rows[index + 1] if cell]
             title = _length(row) != width or below[0].startswith("#") or not any(map(is_number, below))
         else:
-            header_below = any(
-                _length(r) >= width - 1 and not any(map(is_number, r)) for r in rows[index + 1 :]
-            )
+            header_below = any(_length(r) >= width - 1 and not any(map(is_number, r)) for r in rows[index + 1 :])
             short = 2 * len(filled) <= width and _length(row) < width
             alone = len(filled) == 1 and (len(row) == 1 or width > 2)
             title = short and is_word(filled[0]) and (header_below or alone)
@@ -159,9 +155,7 @@ def _cells(rows: Iterator[Row], width: int) -> tuple[np.ndarray, np.ndarray]:
             row, short_header = ["", *row], True  # R writes no cell above its row names
         if len(row) != width:
             if len(row) < width or _length(row) > width:
-                raise InputError(
-                    f"line {number} has {count(len(row), 'cell')} where other lines have {width:,}"
-                )
+                raise InputError(f"line {number} has {count(len(row), 'cell')} where other lines have {width:,}")
             row = row[:width]
         numbers.append(number)
         block.extend(row)
@@ -175,9 +169,7 @@ def _cells(rows: Iterator[Row], width: int) -> tuple[np.ndarray, np.ndarray]:
     if short_header:
         names = cells[1:, 0].tolist()
         if len(set(names)) < len(names) or any(is_number(name) and not name.isdecimal() for name in names):
-            raise InputError(
-                f"line {numbers[0]} names {count(width - 1, 'column')} of {width:,}; name them all"
-            )
+            raise InputError(f"line {numbers[0]} names {count(width - 1, 'column')} of {width:,}; name them all")
     return cells, np.array(numbers)
 
 

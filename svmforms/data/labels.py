@@ -76,9 +76,7 @@ def _typed(cells: list[str], where: Where, merge_case: bool, notation: Notation)
         times = Counter(cells)
         for row in words:
             if times[cells[row]] == 1:
-                raise InputError(
-                    f"{where(int(row))}: the label {show(cells[row])} is not a number like the rest"
-                )
+                raise InputError(f"{where(int(row))}: the label {show(cells[row])} is not a number like the rest")
     return np.array(spell(cells, where, merge_case), dtype=object)
 
 
@@ -93,8 +91,6 @@ def _among(y: np.ndarray, classes: Sequence[Any]) -> np.ndarray:
             else:
                 label = Notation().parse(np.array([name.strip()], dtype=TEXT))[0]
             if label not in present:
-                raise InputError(
-                    f"--classes: no row has the label {show(name)}; there are {listing(present)}"
-                )
+                raise InputError(f"--classes: no row has the label {show(name)}; there are {listing(present)}")
             wanted.add(label)
     return np.array([label in wanted for label in y.tolist()])

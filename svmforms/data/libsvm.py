@@ -52,9 +52,7 @@ def read_libsvm(lines: list[str], options: Options, schema: dict[str, Any] | Non
     n_features = schema["n_features"] if schema else width
     for block in blocks:
         block.resize(block.shape[0], max(width, n_features))
-    y, rows, notes = read_labels(
-        labels, lambda row: f"line {numbers[row]}", options, Notation(), optional=bool(schema)
-    )
+    y, rows, notes = read_labels(labels, lambda row: f"line {numbers[row]}", options, Notation(), optional=bool(schema))
     X = sparse.vstack(blocks, format="csr")[rows]
     X.eliminate_zeros()
     if beyond := int(np.sum(X.indices >= n_features)):
@@ -93,18 +91,14 @@ def _check(text: str, zero_based: bool, where: str) -> None:
     except (ValueError, OverflowError):
         previous = -1
     for pair in re.sub(r"^qid:\d+\s", "", text).split():
-        match = re.fullmatch(
-            r"([0-9]{1,99}):([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)", pair
-        )
+        match = re.fullmatch(r"([0-9]{1,99}):([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)", pair)
         if not match or not np.isfinite(float(match[2])):
             raise InputError(f"{where}: {show(pair)} is not an index, a colon and a finite number")
         index = int(match[1])
         if index == 0 and not zero_based:
             raise InputError(f"{where}: indices start at 1; add --zero-based if this file's start at 0")
         if index + zero_based > MAX_INDEX:
-            raise InputError(
-                f"{where}: {show(pair)} is past the limit of {MAX_INDEX:,} features; renumber them"
-            )
+            raise InputError(f"{where}: {show(pair)} is past the limit of {MAX_INDEX:,} features; renumber them")
         if index <= previous:
             raise InputError(f"{where}: index {index} follows {previous}; indices must rise, with no repeat")
         previous = index

@@ -90,9 +90,7 @@ def _complete(
             cells = grid.cells[:, j][suspects].tolist()
             gaps |= {row: j for row, cell in zip(suspects.tolist(), cells, strict=True) if cell in MISSING}
     if gaps and (not drop or len(gaps) == len(rows)):
-        remedy = (
-            "--drop-missing leaves such rows out" if len(gaps) < len(rows) else "--ignore leaves a column out"
-        )
+        remedy = "--drop-missing leaves such rows out" if len(gaps) < len(rows) else "--ignore leaves a column out"
         raise InputError(
             f"{grid.where(min(gaps), gaps[min(gaps)])}: the cell is missing "
             f"({len(gaps):,} of {count(len(rows), 'row')} incomplete); {remedy}"

@@ -49,7 +49,7 @@ class MaxMargin(Budget):
     def check(self, problem: Problem) -> None:
         if super().check(problem):
             most = 2 * problem.smaller_class
-            raise InputError(f"a budget of {self.budget:g} lets M grow without end: it must be below {most:.10g}")
+            raise InputError(f"a budget of {self.budget} lets M grow without end: it must be below {most:.10g}")
 
 
 def _margin(half_norm2: float) -> float:

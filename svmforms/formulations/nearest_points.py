@@ -59,7 +59,7 @@ class NearestPoints(PathFormulation):
 
     def violation(self, point: Primal) -> float:
         off_centre = abs(point.b - self.intercepts(self.box(point.problem, point.multipliers.alpha), point)[0])
-        return max(self._nu(point.problem).violation(point), off_centre)
+        return max(self._nu(point.problem).violation(_levelled(point)), off_centre)
 
     def kkt_margins(self, box: BoxDual, point: Primal) -> Array:
         return _levelled(point).margins
@@ -76,12 +76,12 @@ class NearestPoints(PathFormulation):
 
     def check(self, problem: Problem) -> None:
         if self.mu < (least := 1 / problem.smaller_class) * (1 - 1e-13):
-            raise InputError(f"mu = {self.mu:g} leaves a hull empty: these class sizes need mu ≥ {least:.10g}")
+            raise InputError(f"mu = {self.mu} leaves a hull empty: these class sizes need mu ≥ {least:.10g}")
 
     def check_feasible(self, problem: Problem, witness: Witness) -> None:
         if self.mu * witness.least_budget * (1 + 1e-9) >= 2:
             span = f"[{1 / problem.smaller_class:.10g}, {2 / witness.least_budget:.10g})"
-            raise InputError(f"mu = {self.mu:g} lets the hulls meet on these data: its useful range is {span}")
+            raise InputError(f"mu = {self.mu} lets the hulls meet on these data: its useful range is {span}")
 
     def _nu(self, problem: Problem) -> Nu:
         return Nu(2 / (problem.size * self.mu))

@@ -48,7 +48,9 @@ class Nu(PathFormulation):
 
     def violation(self, point: Primal) -> float:
         alpha = point.multipliers
-        return max(0.0, 1 - alpha.total / (alpha.penalty * point.problem.size * self.nu)) if alpha.total > 0 else 1.0
+        if not (alpha.total > 0 and self.primal(point) < 0):  # ρ = 0, so there is no classifier
+            return 1.0
+        return max(0.0, 1 - alpha.total / (alpha.penalty * point.problem.size * self.nu))
 
     @classmethod
     def parameter_at(cls, point: Summary, size: float) -> float:
@@ -62,11 +64,11 @@ class Nu(PathFormulation):
 
     def check(self, problem: Problem) -> None:
         if self.nu > (most := 2 * problem.smaller_class / problem.size) * (1 + 1e-13):
-            raise InputError(f"nu = {self.nu:g} is too large: these class sizes allow nu ≤ {most:.10g}")
+            raise InputError(f"nu = {self.nu} is too large: these class sizes allow nu ≤ {most:.10g}")
 
     def check_feasible(self, problem: Problem, witness: Witness) -> None:
         least, most = witness.least_budget / problem.size, 2 * problem.smaller_class / problem.size
         if self.nu <= least * (1 + 1e-9):
             raise InputError(
-                f"nu = {self.nu:g} gives w = 0 on these data: its useful range is ({least:.10g}, {most:.10g}]"
+                f"nu = {self.nu} gives w = 0 on these data: its useful range is ({least:.10g}, {most:.10g}]"
             )

@@ -42,5 +42,5 @@ def require_budget(budget: float, witness: Witness) -> None:
     if budget < least * (1 - 1e-12):
         point = witness.point
         where = "" if point is None or len(point) > 6 else " (" + ", ".join(f"{x:.6g}" for x in point) + ")"
-        reason = f"a budget of {budget:.10g} is too small" if budget else f"the classes' hulls share a point{where}"
+        reason = f"a budget of {budget} is too small" if budget else f"the classes' hulls share a point{where}"
         raise Infeasible(f"{reason}: the least budget of slack that works is {least:.10g}", witness)

@@ -167,7 +167,7 @@ class Gram:
         if self.X.dtype == np.float64 and self.X.ndim == 2:
             return twins(self.X)
         first: dict[Any, int] = {}
-        return np.array([first.setdefault(tuple(np.atleast_1d(x)), i) for i, x in enumerate(self.X)])
+        return np.array([first.setdefault(x if self.X.ndim == 1 else tuple(x), i) for i, x in enumerate(self.X)])
 
     def function(self, coef: Array, b: Any, w: Array | None = None) -> Any:
         """The function Σ coefⱼ k(xⱼ, ·) + b of new samples. `w` is Σ coefⱼ φ(xⱼ), where it is known better."""

@@ -15,7 +15,13 @@ from .features import Hyperplane
 
 @dataclass
 class Precomputed(Kernel):
-    """X is itself the kernel: n × n for training, and one row of k(x, xⱼ) against those n for each new sample."""
+    """X is itself the kernel: n × n for training, and one row of k(x, xⱼ) against those n for each new sample.
+
+    The proof needs it to be positive semi-definite, and checking that takes n³/3 operations, which is longer than
+    the fit. `assume_definite=True` takes your word for it.
+    """
+
+    assume_definite: bool = False
 
     def check(self, X: Any) -> Matrix:
         return dense(as_matrix(X, "the precomputed kernel"))
@@ -24,7 +30,8 @@ class Precomputed(Kernel):
         if X.shape[0] != X.shape[1]:
             raise InputError(f"a precomputed kernel must be square for training, not {X.shape[0]} × {X.shape[1]}")
         present = weights.nonzero()[0]
-        require_definite(X if len(present) == len(X) else X[np.ix_(present, present)], present)
+        if not self.assume_definite:
+            require_definite(X if len(present) == len(X) else X[np.ix_(present, present)], present)
         return self
 
     def features(self, X: Matrix) -> Matrix:

@@ -14,14 +14,14 @@ MOST_FEATURE_ENTRIES = 20_000_000
 
 
 def finish_box(box: BoxDual, start: Candidate | None, accuracy: float = 0.0) -> Candidate:
-    """Solve on the free rows and the worst violators, recompute every residual, and repeat until nothing improves."""
+    """Solve on the free rows and the worst violators, update every residual, and repeat until nothing improves."""
     gram, (lower, upper), n = box.gram, box.signed, len(box.y)
-    beta, w = (np.zeros(n), None) if start is None else (box.y * box.settled(start.alpha), start.w)
+    (beta, scores), w = box.warm(start), start and start.w
     rows, previous, idle = np.arange(0), np.inf, 0
     steps = 2000 + 100 * n
     while True:
         w = _carried(box, beta, w)
-        scores = gram.times(beta) if w is None else gram.features @ w
+        scores = scores if w is None else gram.features @ w
         residual = box.target - scores - box.ridge * beta
         rising, falling = np.where(beta < upper, residual, -np.inf), np.where(beta > lower, residual, np.inf)
         top, bottom = rising.argmax(), falling.argmin()
@@ -30,9 +30,11 @@ def finish_box(box: BoxDual, start: Candidate | None, accuracy: float = 0.0) -> 
         idle = idle + 1 if seen and violation > previous / 2 else 0
         if not violation > 4 * noise or idle == 2 or steps <= 0:
             break
-        rows, previous = _working_set(box, beta, rising, falling, rows), violation
+        rows, previous, before = _working_set(box, beta, rising, falling, rows), violation, beta.copy()
         w, taken = solve_rows(box, rows, beta, residual, w, noise, steps)
         beta, steps = box.y * box.settled(box.y * beta), steps - taken
+        if gram.features is None:
+            scores = box.rescored(beta, before, scores)
     answer = Candidate(box.y * beta + 0.0, w, None, scores)
     if steps <= 0:
         raise Stalled(answer)

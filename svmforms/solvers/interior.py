@@ -11,6 +11,7 @@ from ..kernels.features import FeatureGram
 from ..kernels.tiles import as_csr, mostly_zeros
 from ..machine import compiled, in_parallel
 from .base import Solver, Stalled, Task
+from .finish import finish_box
 from .standard import solve_standard
 
 MOST_FEATURES = 2500
@@ -30,8 +31,12 @@ class Interior(Solver):
         return n >= 1000 and n >= 4 * p
 
     def solve(self, task: Task) -> Candidate:
+        def solve_box(box: BoxDual, start: Candidate | None, accuracy: float) -> Candidate:
+            few_steps_away = task.rescue and start is not None and len(box.y) <= 5000 and box.ridge[0] == 0
+            return (finish_box if few_steps_away else _screened)(box, start, accuracy)  # only that gains by a start
+
         try:
-            return solve_standard(task, _screened, task.start, task.tol)
+            return solve_standard(task, solve_box, task.start, task.tol)
         except Stalled as stall:
             return stall.candidate
 

@@ -35,13 +35,14 @@ class _Point:
         return 0.0 if self.have == self.want else math.log(max(self.have, 1e-200) / max(self.want, 1e-200))
 
 
-def summarise(problem: Problem, C: float, candidate: Candidate) -> Summary:
+def summarise(problem: Problem, C: float, candidate: Candidate, accuracy: float = 0.0) -> Summary:
     """The four numbers of a solution of the penalised problem. The candidate must carry its scores."""
     box, alpha, scores, w = BoxDual.hinge(problem, C), candidate.alpha, candidate.scores, candidate.w
-    assert scores is not None
-    slack = 0.0
-    if (alpha >= box.upper * (1 - 1e-12)).any():  # or else any slack is only rounding
-        slack = float(problem.weights @ np.maximum(0, 1 - problem.y * (scores + box.best_intercepts(scores)[0])))
+    slacks = np.maximum(0, 1 - problem.y * (scores + box.best_intercepts(scores)[0]))
+    slack, noise = float(problem.weights @ slacks), max(2 * accuracy, 1e-7)
+    unlimited = (alpha < box.upper * (1 - 1e-12)).all()  # only a row whose α is at its limit can truly have slack
+    if slack <= 1e-14 * problem.size or (unlimited and (slacks.max() <= noise or C * slack <= accuracy * alpha.sum())):
+        slack = 0.0
     norm2 = (problem.y * alpha) @ scores if w is None else w @ w
     return Summary(C, slack, float(alpha.sum()), math.sqrt(max(0.0, norm2)))
 
@@ -56,7 +57,12 @@ def search(task: Task, form: Search, solve_box: BoxSolver, start: Candidate | No
     previous, best = None, (math.inf, Candidate(np.zeros(len(problem.y))))
     for _ in range(MOST_SOLVES):
         answer = solve_box(BoxDual.hinge(problem, C), start, current)
-        point = _Point(C, answer, *form.balance(summarise(problem, C, answer)))
+        have, want = form.balance(summarise(problem, C, answer, current))
+        if have == 0 and current > final:
+            start, current = answer, final
+            continue
+        # With no slack, this is the solution at every C that allows its α, and the least of those is nearest.
+        point = _Point(problem.penalty(answer.alpha) or C if have == 0 else C, answer, have, want)
         if current == final and abs(point.miss) <= 1e-13:
             return answer
         if current == final or point.miss**2 > current / 4:
@@ -67,8 +73,8 @@ def search(task: Task, form: Search, solve_box: BoxSolver, start: Candidate | No
         if current == final:
             verdict = task.estimate(answer)
             best = min(best, (verdict.error, answer), key=lambda pair: pair[0])
-            exact = verdict.stretch == 0 and verdict.error <= 1e-13
-            if exact or (verdict.certificate.gap <= accuracy and verdict.certificate.feasibility <= accuracy / 1e4):
+            exact = (verdict.stretch == 0 or have == 0) and verdict.error <= 1e-13
+            if exact or (verdict.certificate.gap < accuracy and verdict.certificate.feasibility <= accuracy / 1e4):
                 return answer
         if len(sides) == 2:
             if high.C <= low.C * (1 + 1e-10):
@@ -81,9 +87,9 @@ def search(task: Task, form: Search, solve_box: BoxSolver, start: Candidate | No
                 if best[0] <= max(accuracy, 1e-12):
                     break
                 task.require_feasible()
-            if not 1e-30 < C * math.exp(step) / unit < 1e30:
+            if not 1e-30 < (C := point.C * math.exp(step)) / unit < 1e30:
                 break
-            C, start = C * math.exp(step), _rescaled(problem, point.candidate, math.exp(step))
+            start = _rescaled(problem, point.candidate, math.exp(step))
         previous, current = point, max(final, min(current, point.miss**2 / 100))
     return best[1] if best[0] < math.inf else answer
 

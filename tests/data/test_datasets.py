@@ -17,9 +17,7 @@ def served(tmp_path, monkeypatch):
     (tmp_path / "served").write_bytes(CONTENT)
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         address = f"http://127.0.0.1:{server.server_port}/served"
-        (tmp_path / "sources").write_text(
-            f"heart/heart_scale {hashlib.sha256(CONTENT).hexdigest()} {address}"
-        )
+        (tmp_path / "sources").write_text(f"heart/heart_scale {hashlib.sha256(CONTENT).hexdigest()} {address}")
         monkeypatch.setattr(datasets, "REGISTRY", tmp_path / "sources")
         monkeypatch.setattr(datasets.pooch, "os_cache", lambda name: tmp_path / "cache")
         monkeypatch.delenv("SVMFORMS_DATA", raising=False)

@@ -48,9 +48,7 @@ def damage(content, rng):
     for _ in range(rng.choice([0, 1, 1, 2, 3, 8])):
         start = rng.randrange(len(content) + 1)
         other = rng.randrange(len(content) + 1)
-        piece = rng.choice(
-            [rng.choice(PIECES).encode()] * 8 + [content[other : other + 20], rng.randbytes(1)]
-        )
+        piece = rng.choice([rng.choice(PIECES).encode()] * 8 + [content[other : other + 20], rng.randbytes(1)])
         content = content[:start] + piece + content[start + rng.choice([0, 0, 1, 1, 3, 15, 200]) :]
     return content
 

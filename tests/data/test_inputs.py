@@ -8,9 +8,7 @@ def test_options_reach_the_reader_and_one_line_says_what_was_read(tmp_path, caps
     path.write_text("id,u,side\na,.1,-1\nb,NA,1\nc,.3,1\nd,.4,2\n")
     parser = argparse.ArgumentParser()
     add_file_arguments(parser)
-    data = read_file(
-        str(path), parser.parse_args(["--label", "side", "--classes", "-1", "1", "--drop-missing"])
-    )
+    data = read_file(str(path), parser.parse_args(["--label", "side", "--classes", "-1", "1", "--drop-missing"]))
     assert data.X.tolist() == [[0.1], [0.3]]
     assert capsys.readouterr() == (
         "",

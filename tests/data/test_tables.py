@@ -215,6 +215,4 @@ def test_heart(data_folder):
     data = read(data_folder / "heart/Heart.csv", drop_missing=True)
     frame = pd.read_csv(data_folder / "heart/Heart.csv", index_col=0).dropna()
     assert (data.X.shape, data.y.tolist()) == ((297, 18), frame["AHD"].tolist())
-    assert np.array_equal(
-        data.X, pd.get_dummies(frame.drop(columns="AHD"), prefix_sep="=")[data.feature_names]
-    )
+    assert np.array_equal(data.X, pd.get_dummies(frame.drop(columns="AHD"), prefix_sep="=")[data.feature_names])

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ...forms import BoxDual, Candidate
 from ...parameters import require_number
 from ..base import Solver, Stalled, Task
 from ..standard import solve_standard
-from .descent import Descent
+from .cache import Kernels, single_resolves
+from .descent import SMALL, Descent
 
 
 @dataclass
@@ -15,27 +18,29 @@ class SMO(Solver):
 
     cache_mb: float = 1000
 
-    finish_within = (1000, 100)
+    finish_within = (SMALL, 128)
 
     def validate(self) -> None:
         require_number("cache_mb", self.cache_mb, zero=True)
 
     def solve(self, task: Task) -> Candidate:
         answer, accuracy, failures = task.start, task.tol, 0
+        kernels: Kernels | None = None
 
         def solve_box(box: BoxDual, start: Candidate | None, accuracy: float) -> Candidate:
-            return Descent(box, start, self.cache_mb * 1e6, task.rescue, single=failures < 3).solve(accuracy)
+            nonlocal kernels
+            dtype = np.float32 if len(box.y) > SMALL and failures < 3 and single_resolves(box) else np.float64
+            if kernels is None or kernels.gram is not box.gram or kernels.dtype != dtype:
+                kernels = Kernels(box, dtype, self.cache_mb * 1e6)
+            return Descent(box, start, kernels, task.rescue).solve(accuracy)
 
         while True:
             try:
                 answer = solve_standard(task, solve_box, answer, accuracy)
             except Stalled as stall:
                 return stall.candidate
-            if (
-                task.worth_finishing(answer, self)
-                or failures == 5
-                or (verdict := task.judge(answer)).certificate.optimal
-            ):
+            verdict = task.judge(answer)
+            if verdict.certificate.optimal or failures == 5 or task.worth_finishing(answer, self):
                 return answer
             # Resume from the certificate's own scores, which are free of float32's errors.
             answer, accuracy, failures = verdict.candidate, accuracy / 2 / 4**failures, failures + 1

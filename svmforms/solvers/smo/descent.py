@@ -4,191 +4,122 @@ import numpy as np
 
 from ...arrays import EPSILON, Array
 from ...forms import BoxDual, Candidate
-from ...kernels.base import Gram
 from ...machine import LONGEST_CALL
 from ..base import Stalled
 from ..finish import MOST_FREE
-from .cache import ColumnCache
-from .steps import optimise, survey
+from .cache import SINGLE, Kernels
+from .steps import MOST_ROWS, measure, optimise, survey
 
-BLOCK = 512  # rows of one block
-WHOLE = 1024  # this many rows, or fewer, are one block
+SMALL = 400  # a problem of no more rows is one block, in float64
+BLOCK = 512  # the most rows of a block that is chosen from among others
 BLOCK_GAIN = 10.0  # how far a block's violation must fall before the other rows are consulted
 LEVEL_GAIN = 30.0  # the same, for the rows that shrinking kept
-BAND = 0.0
-SHRINK = 0.6
-SINGLE = float(np.finfo(np.float32).eps)
 
 
 class Descent:
     """SMO on one box dual. β is feasible throughout, and `residual` is y − Kβ on the rows being worked on."""
 
-    def __init__(self, box: BoxDual, start: Candidate | None, cache_bytes: float, rescue: bool, single: bool) -> None:
-        self.box, self.rescue, self.rows = box, rescue, np.arange(len(box.y))
+    def __init__(self, box: BoxDual, start: Candidate | None, kernels: Kernels, rescue: bool) -> None:
+        self.box, self.kernels, self.rescue, self.rows = box, kernels, rescue, kernels.rows
         self.lower, self.upper = box.signed
-        self.beta, scores = _warm(box, start)
+        self.beta, scores = box.warm(start)
         self.residual = box.target - scores - box.ridge * self.beta
-        self.dtype = np.float32 if single and _single_resolves(box) else np.float64
-        self.gram: Gram | ColumnCache = box.gram
-        self.cache_bytes = cache_bytes
-        self.steps, self.drift = 0, 0.0  # drift: Σ(Δβ)² of the updates that were made in float32
-        self.scale = float(box.gram.diagonal.mean())
-        self.held: tuple[Array, Array] | None = None
+        self.steps, self.drift = 0, 0.0  # drift: Σ(Δβ)² over the updates that were made in float32
+        self.unit_noise = box.gram.precision * float(box.gram.diagonal.sum()) / len(self.rows)
 
     def solve(self, accuracy: float) -> Candidate:
         """Descend until the duality gap is at most `accuracy`, relative to the objective and to ‖w‖²."""
+        box = self.box
+        if len(self.rows) <= SMALL and not self.beta.any():  # the last digits are cheap, if they come readily
+            self.work_on(self.rows, self.rows, 1e-15 * min(1, self.unit_noise / EPSILON * box.reach[0]) or 1)
         while True:
-            rising, falling = self.survey(self.rows)
-            violation = rising.max() - falling.min()
-            excess = self.excess(rising, falling, violation, accuracy)
-            floor = 8 * (self.noise(EPSILON, float(self.beta @ self.beta)) + EPSILON * abs(rising.max()))
+            point = self.beta, self.residual, self.lower, self.upper
+            top, bottom, excess = measure(*point, box.target, box.ridge, box.gram.diagonal, accuracy)
+            violation, blur = top - bottom, self.unit_noise * SINGLE / EPSILON * self.drift**0.5
+            floor = 8 * (self.unit_noise * float(self.beta @ self.beta) ** 0.5 + EPSILON * abs(top))
             goal = max(violation / min(max(2 * excess, 2), 1e4), floor)
-            if self.drift and self.refresh(rising, falling, violation, goal, excess):
-                continue
-            if excess <= 1 or violation <= floor:
-                return self.candidate()
-            self.descend(
-                self.rows,
-                max(goal, 20 * self.noise(SINGLE, self.drift))
-                if violation > 40 * self.noise(SINGLE, self.drift)
-                else goal,
-            )
+            if blur > goal / 8 and (violation < 100 * blur or excess <= 1):
+                self.refresh(top, bottom, 4 * blur + 2 * max(violation, 0))
+            elif excess <= 1 or violation <= floor:
+                return Candidate(box.y * self.beta + 0.0, scores=box.target - self.residual - box.ridge * self.beta)
+            else:
+                self.descend(self.rows, max(goal, min(20 * blur, violation / 2)))
 
     def descend(self, rows: Array, goal: float) -> None:
         """Bring the violation among these rows down to `goal`, by working on some of them and updating the rest."""
-        if (
-            self.gram is self.box.gram
-            and len(rows) > WHOLE
-            and ColumnCache.pays(self.gram, rows, self.dtype, self.cache_bytes)
-        ):
-            self.gram = ColumnCache(self.gram, rows, self.dtype)
-            self.descend(rows, goal)
-            self.gram = self.gram if rows is self.rows else self.box.gram
-            return
         last = rows[:0]
-        while True:
-            rising, falling = self.survey(rows)
-            top, bottom = rising.max(), falling.min()
-            if not top - bottom > goal:
-                return
-            self.check_patience()
-            unsettled = (rising > bottom - BAND * (top - bottom)) | (falling < top + BAND * (top - bottom))
-            if len(rows) > WHOLE and np.count_nonzero(unsettled) < SHRINK * len(rows):
-                some, before = rows[unsettled], self.beta[rows[unsettled]]
-                self.descend(some, max(goal, (top - bottom) / LEVEL_GAIN))
-                self.update(rows[~unsettled], some, before)
-            else:
-                some = last = rows if len(rows) <= WHOLE else self.choose(rows, rising, falling, last)
-                before = self.beta[some]
-                self.optimise(some, max(goal, (top - bottom) / (1e4 if some is rows else BLOCK_GAIN)), some is rows)
-                self.update(rows, some, before)
+        with self.kernels.cached(rows):
+            while True:
+                rising, falling = survey(rows, self.beta, self.residual, self.lower, self.upper)
+                violation = rising.max() - falling.min()
+                if not violation > goal:
+                    return
+                self.check_patience()
+                if len(rows) <= SMALL or self.kernels.holds(rows):
+                    self.work_on(rows, rows, max(goal, violation / 1e4))
+                    continue
+                free, kept = np.count_nonzero(rising == falling), _unsettled(rising, falling)
+                if np.count_nonzero(kept) < 0.6 * len(rows):
+                    some, before = rows[kept], self.beta[rows[kept]]
+                    self.descend(some, max(goal, violation / LEVEL_GAIN))
+                    self.update(rows[~kept], some, self.beta[some] - before)
+                elif len(rows) <= min(3 * free, MOST_ROWS):
+                    self.work_on(rows, rows, max(goal, violation / 1e4))
+                else:
+                    last = self.choose(rows, rising, falling, last)
+                    self.work_on(last, rows, max(goal, violation / BLOCK_GAIN))
 
     def choose(self, rows: Array, rising: Array, falling: Array, last: Array) -> Array:
         """The worst violators on each side, with up to half of the block kept from the last one's free rows."""
+        size = min(BLOCK, len(rows) // 2)
         kept = last[(self.beta[last] > self.lower[last]) & (self.beta[last] < self.upper[last])]
-        kept = kept[:: 1 + 2 * len(kept) // (BLOCK + 1)]
-        count = (BLOCK - len(kept)) // 2
-        sides = np.argpartition(-rising, count)[:count], np.argpartition(falling, count)[:count]
-        return np.unique(np.concatenate([kept, rows[sides[0]], rows[sides[1]]]))
+        kept = kept[:: 1 + 2 * len(kept) // (size + 1)]
+        count = (size - len(kept)) // 2
+        chosen = np.zeros(len(self.rows), bool)
+        chosen[kept] = chosen[rows[(-rising).argpartition(count)[:count]]] = True
+        chosen[rows[falling.argpartition(count)[:count]]] = True
+        return chosen.nonzero()[0]
 
-    def optimise(self, rows: Array, goal: float, whole: bool) -> None:
-        if self.held is None or self.held[0] is not rows:
-            K = self.gram.block(rows, rows, self.dtype)
-            K.flat[:: len(rows) + 1] += self.box.ridge[rows]
-            self.held = rows, K
-        first = int(self.survey(rows)[0].argmax())
-        beta, memory = self.beta[rows], np.empty((4, len(rows)), self.dtype)
-        memory[0] = self.residual[rows] - self.residual[rows[first]]
-        most = (
-            min(int(2 * LONGEST_CALL / (50 + len(rows))), 1000 + self.steps + 20 * len(rows)) if whole else 10 * BLOCK
-        )
-        self.steps += 50 + optimise(
-            self.held[1], beta, self.lower[rows], self.upper[rows], memory, first, 0.9 * goal, most
-        )
-        self.beta[rows] = beta
+    def work_on(self, block: Array, rows: Array, goal: float) -> None:
+        """Take SMO steps within the block, and bring the residuals of `rows`, which include it, up to date."""
+        K, before = self.kernels.block(block), self.beta[block]
+        most = min(LONGEST_CALL / (25 + len(block) / 2), 1000 + self.steps + 20 * len(block))
+        point = self.beta, self.residual, self.lower, self.upper
+        self.steps += 50 + optimise(K, block, *point, 0.9 * goal, int(most) if block is rows else 10 * len(block))
+        change = self.beta[block] - before
+        self.update(rows, block, change)
+        self.residual[block] -= 0 if block is rows else self.box.ridge[block] * change
 
-    def update(self, rows: Array, changed: Array, before: Array) -> None:
-        """Bring these rows' residuals up to date, through only the columns whose β moved."""
-        change = self.beta[changed] - before
-        moved = change.nonzero()[0]
-        if self.held is not None and self.held[0] is rows:
-            self.residual[rows] -= change.astype(self.dtype) @ self.held[1]
-        else:
-            self.residual[rows] -= self.gram.product(rows, changed[moved], change[moved], self.dtype)
-            if self.box.ridge[0] > 0 and self.held is not None and self.held[0] is changed:
-                self.residual[changed] -= self.box.ridge[changed] * change
-        if self.dtype == np.float32:
+    def update(self, rows: Array, changed: Array, change: Array) -> None:
+        self.residual[rows] -= self.kernels.product(rows, changed, change)
+        if self.kernels.dtype == np.float32:
             self.drift += change @ change
 
-    def refresh(self, rising: Array, falling: Array, violation: float, goal: float, excess: float) -> bool:
-        """Once float32's errors begin to matter, recompute the residuals near the margin in float64."""
-        noise = self.noise(SINGLE, self.drift)
-        if noise < goal / 8 or (violation > 100 * noise and excess > 1):
-            return False
-        band = 4 * noise + 2 * max(violation, 0)
-        near = self.rows[(rising > falling.min() - band) | (falling < rising.max() + band)]
-        support, box = self.beta.nonzero()[0], self.box
+    def refresh(self, top: float, bottom: float, band: float) -> None:
+        """Now that float32's errors begin to matter, recompute the residuals near the margin in float64."""
+        box, support = self.box, self.beta.nonzero()[0]
+        rising, falling = survey(self.rows, self.beta, self.residual, self.lower, self.upper)
+        near = self.rows[(rising > bottom - band) | (falling < top + band)]
         scores = box.gram.product(near, support, self.beta[support])
         self.residual[near], self.drift = box.target[near] - scores - box.ridge[near] * self.beta[near], 0.0
-        return True
-
-    def excess(self, rising: Array, falling: Array, violation: float, accuracy: float) -> float:
-        """The duality gap, as a multiple of what is allowed."""
-        if not violation > 0:
-            return 0.0
-        box, beta, r = self.box, self.beta, self.residual
-        free = rising == falling
-        b = r[free].mean() if free.any() else rising.max() - violation / 2
-        up, down = np.maximum(rising - b, 0), np.maximum(b - falling, 0)
-        if box.ridge[0] > 0:
-            gap = (up + down) ** 2 @ (0.5 / box.ridge)
-        else:
-            gap = up @ (self.upper - beta) + down @ (beta - self.lower)
-        if violation < accuracy:  # stretching the classifier by that much would put every row right
-            gap = min(gap, violation * np.abs(beta).sum())
-        objective, norm2 = beta @ (box.target + r) / 2, beta @ (box.target - r - box.ridge * beta)
-        negligible = accuracy * (beta**2 @ box.gram.diagonal)  # a ‖w‖² below this is as good as zero
-        allowed = accuracy * min(objective, max(10 * norm2, negligible) or objective)
-        return float(gap / allowed) if allowed > 0 else np.inf
-
-    def noise(self, epsilon: float, squares: float) -> float:
-        """The error in a residual that was summed, at this precision, from coefficients with these squares."""
-        return float(epsilon * self.box.gram.precision / EPSILON * self.scale * np.sqrt(squares))
 
     def check_patience(self) -> None:
         """Give up once the finish would be quicker or, if there is none to come, after a very long crawl."""
         n, features = len(self.rows), self.box.gram.features
-        if self.steps < 1000 + 30 * n:
+        if self.steps < 1000 + 20 * n:
             return
-        free = np.count_nonzero((self.beta > self.lower) & (self.beta < self.upper))
+        free = int(np.count_nonzero((self.beta > self.lower) & (self.beta < self.upper)))
         if features is not None and self.box.ridge[0] == 0:
             free = min(free, features.shape[1])
-        quick = self.rescue and free < MOST_FREE and self.steps > 30 * n + free**2 * (free + n / 10) / 300
+        quick = self.rescue and free < MOST_FREE and self.steps > 20 * n + free**2 * (free + n / 10) / 1500
         if quick or self.steps > 2e7 + 2000 * n:
             raise Stalled(Candidate(self.box.y * self.beta + 0.0))
 
-    def survey(self, rows: Array) -> tuple[Array, Array]:
-        return survey(rows, self.beta, self.residual, self.lower, self.upper)
 
-    def candidate(self) -> Candidate:
-        box = self.box
-        return Candidate(box.y * self.beta + 0.0, scores=box.target - self.residual - box.ridge * self.beta)
-
-
-def _warm(box: BoxDual, start: Candidate | None) -> tuple[Array, Array]:
-    """A feasible β at or near the start, and Kβ."""
-    if start is None:
-        return np.zeros(len(box.y)), np.zeros(len(box.y))
-    beta = box.y * box.settled(start.alpha)
-    if start.scores is None or start.w is not None:
-        return beta, box.gram.times(beta)
-    change = beta - box.y * start.alpha
-    change[np.abs(change) <= 1e-14 * np.abs(beta)] = 0
-    return beta, start.scores + box.gram.times(change)
-
-
-def _single_resolves(box: BoxDual) -> bool:
-    """Whether float32 is worth using, and its errors would stay far below the margin."""
-    gram, largest = box.gram, float(box.gram.diagonal.max())
-    error = SINGLE * gram.precision / EPSILON * largest * box.reach.max()
-    return len(gram) > BLOCK and gram.features is None and 1e-12 < largest < 1e12 and 1e-25 < error < 5e-3
+def _unsettled(rising: Array, falling: Array) -> Array:
+    """The rows to keep: those that are free or on the wrong side of b, and as many again of the nearest others."""
+    top, bottom, free = rising.max(), falling.min(), rising == falling
+    b = rising[free].mean() if free.any() else (top + bottom) / 2
+    pull = np.maximum(rising - b, b - falling)
+    spare = max(0, len(pull) - max(2 * np.count_nonzero(pull >= 0), 128))
+    return (pull >= np.partition(pull, spare)[spare]) & ((rising > bottom) | (falling < top))

@@ -22,26 +22,33 @@ def keyed(value: float, index: int) -> np.int32:
 
 
 @compiled
-def optimise(K: Array, beta: Array, lower: Array, upper: Array, memory: Array, i: int, goal: float, steps: int) -> int:
-    """Take SMO steps, from the violator i, until the violation is at most `goal`. Returns how many were taken.
+def optimise(
+    K: Array, rows: Array, beta: Array, residual: Array, lower: Array, upper: Array, goal: float, steps: int
+) -> int:
+    """Take SMO steps among the rows, whose block is K, until their violation is at most `goal`. Returns how many.
 
-    `memory` has K's type, and rows for the residuals, K's diagonal and the two barriers.
+    Only β is changed. The residuals are followed in a copy of K's type, measured from the largest that can rise.
     """
-    real, n = K.dtype.type, len(beta)
+    real, n, i = K.dtype.type, len(rows), 0
+    memory = np.empty((4, n), K.dtype)
     r, diagonal, no_rise, no_fall = memory[0], memory[1], memory[2], memory[3]
-    largest = real(0)
-    for k in range(n):
+    largest, level = real(0), -np.inf
+    for k, row in enumerate(rows):
         diagonal[k], largest = K[k, k], max(largest, K[k, k])
-        no_rise[k], no_fall[k] = BARRIER * (beta[k] >= upper[k]), BARRIER * (beta[k] <= lower[k])
+        no_rise[k], no_fall[k] = BARRIER * (beta[row] >= upper[row]), BARRIER * (beta[row] <= lower[row])
+        if not no_rise[k] and residual[row] > level:
+            i, level = k, residual[row]
+    for k, row in enumerate(rows):
+        r[k] = residual[row] - level
     flat = max(largest * real(1e-7 if K.itemsize == 4 else 1e-14), real(1e-30 if K.itemsize == 4 else 1e-250))
     unit = real(1 / goal)
     for taken in range(steps):
         # j is the row whose exchange with i gains most: (rᵢ − rⱼ)² over the curvature.
-        row, top, own = K[i], r[i], diagonal[i]
+        first, top, own = K[i], r[i], diagonal[i]
         best, violation = np.int32(0), np.int32(0)
         for k in range(n):
             drop = max(top - r[k] - no_fall[k], real(0)) * unit
-            curvature = max(own + diagonal[k] - row[k] - row[k], flat)
+            curvature = max(own + diagonal[k] - first[k] - first[k], flat)
             best = max(best, keyed(drop * drop * (flat / curvature), k))
             violation = max(violation, keyed(drop, 0))
         if violation <= keyed(real(1), 0):
@@ -49,17 +56,18 @@ def optimise(K: Array, beta: Array, lower: Array, upper: Array, memory: Array, i
         j = best & (MOST_ROWS - 1)
 
         # Move t from βⱼ to βᵢ, as far as the minimum or a bound.
-        other, rise, fall = K[j], upper[i] - beta[i], beta[j] - lower[j]
-        t = min((top - r[j]) / max(own + diagonal[j] - row[j] - row[j], flat), rise, fall)
-        beta[i], beta[j] = upper[i] if t == rise else beta[i] + t, lower[j] if t == fall else beta[j] - t
-        no_rise[i], no_fall[i] = BARRIER * (beta[i] >= upper[i]), 0
-        no_rise[j], no_fall[j] = 0, BARRIER * (beta[j] <= lower[j])
+        second, up, down = K[j], rows[i], rows[j]
+        rise, fall = upper[up] - beta[up], beta[down] - lower[down]
+        t = min((top - r[j]) / max(own + diagonal[j] - first[j] - first[j], flat), rise, fall)
+        beta[up], beta[down] = upper[up] if t == rise else beta[up] + t, lower[down] if t == fall else beta[down] - t
+        no_rise[i], no_fall[i] = BARRIER * (beta[up] >= upper[up]), 0
+        no_rise[j], no_fall[j] = 0, BARRIER * (beta[down] <= lower[down])
 
         # Update the residuals, and find the next i: the largest among rows that can rise.
         move = real(t)
-        floor, best = r[j] - move * (row[j] - other[j]), np.int32(j)
+        floor, best = r[j] - move * (first[j] - second[j]), np.int32(j)
         for k in range(n):
-            r[k] -= move * (row[k] - other[k])
+            r[k] -= move * (first[k] - second[k])
             best = max(best, keyed((r[k] - floor - no_rise[k]) * unit, k))
         i = int(best & (MOST_ROWS - 1))
     return steps
@@ -74,3 +82,30 @@ def survey(rows: Array, beta: Array, residual: Array, lower: Array, upper: Array
         rising[k] = residual[i] if beta[i] < upper[i] else -np.inf
         falling[k] = residual[i] if beta[i] > lower[i] else np.inf
     return rising, falling
+
+
+@compiled
+def measure(
+    beta: Array, r: Array, lower: Array, upper: Array, target: Array, ridge: Array, diagonal: Array, accuracy: float
+) -> tuple[float, float, float]:
+    """The largest residual that can rise, the least that can fall, and the duality gap over what is allowed."""
+    top, bottom, free, b = -np.inf, np.inf, 0, 0.0
+    for i in range(len(beta)):
+        top, bottom = max(top, r[i] if beta[i] < upper[i] else top), min(bottom, r[i] if beta[i] > lower[i] else bottom)
+        if lower[i] < beta[i] < upper[i]:
+            free, b = free + 1, b + r[i]
+    if not top > bottom:
+        return top, bottom, 0.0
+    b = b / free if free else (top + bottom) / 2
+    gap = objective = norm2 = total = squares = 0.0
+    for i in range(len(beta)):
+        room = upper[i] - beta[i] if r[i] > b else beta[i] - lower[i]
+        gap += abs(r[i] - b) * (min(room, abs(r[i] - b) / (2 * ridge[i])) if ridge[i] > 0 else room)
+        objective += beta[i] * (target[i] + r[i]) / 2
+        norm2 += beta[i] * (target[i] - r[i] - ridge[i] * beta[i])
+        total, squares = total + abs(beta[i]), squares + beta[i] * beta[i] * diagonal[i]
+    if top - bottom < accuracy:  # stretching the classifier by that much would put every row right
+        gap = min(gap, (top - bottom) * total)
+    # At small C the loss dwarfs ‖w‖², which must converge too, unless it is as good as zero.
+    allowed = accuracy * (min(objective, max(10 * norm2, accuracy * squares)) if squares > 0 else objective)
+    return top, bottom, gap / allowed if allowed > 0 else np.inf
