@@ -58,7 +58,7 @@ class Verdict:
 
     @property
     def to_rounding(self) -> bool:
-        """Whether it is as good as float64 allows, with no α that is merely close to 0, and scores that are not tiny."""
+        """Whether it is as good as float64 allows, even if the scores are tiny, with no α merely close to 0."""
         if self.error > 1e-13 or self.certificate.kkt > 1e-13 * min(1, 100 * np.ptp(self.point.scores)):
             return False
         size = np.abs(self.candidate.alpha)

@@ -47,6 +47,7 @@ def other_sets():
     for n in (500, 5000):
         X, y = synthetic(n, 10)
         yield f"{n:,} rows", sf.RBF(0.1)(X), y, 10, sf.Precomputed()
+    yield f"{n:,} rows, `assume_definite`", sf.RBF(0.1)(X), y, 10, sf.Precomputed(assume_definite=True)
 
 
 def _beside_the_peers(sets, title, single):
@@ -120,7 +121,7 @@ def selection():
     (X, y), folds = load("svmguide1"), StratifiedKFold(5, shuffle=True, random_state=0)
     Cs, gammas = 2.0 ** np.arange(-3, 11, 2), 2.0 ** np.arange(-5, 5, 2)
     grid = {"formulations": [sf.Penalised(C) for C in Cs], "kernels": [sf.RBF(gamma) for gamma in gammas]}
-    ours = timed(lambda: sf.select(X, y, **grid, cv=folds, assess=None))[1]
+    ours = timed(lambda: sf.select(X, y, **grid, cv=folds, n_jobs=-1))[1]
     search = GridSearchCV(SVC(cache_size=2000), {"C": Cs, "gamma": gammas}, cv=folds, n_jobs=-1)
     theirs = min(timed(lambda: search.fit(X, y))[1] for _ in range(2))  # the first run starts its workers
     yield Line("Selection on svmguide1, 5 folds × 7 C × 5 γ", ours, "GridSearchCV", theirs, 5)

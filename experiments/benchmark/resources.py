@@ -14,7 +14,7 @@ def peak():
     return int(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1]) / 1e3
 X, y = synthetic({n}, {p})
 kernel = sf.RBF(1 / {p})
-fit = lambda X, y: sf.solve(sf.Penalised(1), X, y, kernel=kernel) if {name!r} == "ours" else peer({name!r}, 1, kernel).fit(X, y)
+fit = (sf.SVMClassifier(kernel=kernel) if {name!r} == "ours" else peer({name!r}, 1, kernel)).fit
 fit(X[:2000], y[:2000])
 before = peak()
 fit(X, y)

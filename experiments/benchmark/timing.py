@@ -28,10 +28,10 @@ class Line:
 
 
 def timed(function, budget=0.5):
-    """The result and the least time of as many runs as fit in `budget` seconds. A run of under 1 s is repeated."""
+    """The result and the least time of one run and, if that took under 3 s, as many more as fill `budget` seconds."""
     time.sleep(0.05)  # so that the last contender's threads stop spinning
     times = []
-    while not times or sum(times) < budget or (len(times) < 2 and times[0] < 1):
+    while not times or (sum(times[1:]) < budget and times[0] < 3):
         start = time.perf_counter()
         result = function()
         times.append(time.perf_counter() - start)
@@ -47,7 +47,8 @@ def peer(name, C, kernel, **settings):
     from sklearnex.svm import SVC as IntelSVC
 
     kind = {sf.RBF: "rbf", sf.Polynomial: "poly", sf.Precomputed: "precomputed", sf.Linear: "linear"}[type(kernel)]
-    return (SVC if name == "LIBSVM" else IntelSVC)(C=C, kernel=kind, cache_size=2000, **kernel.get_params(), **settings)
+    shape = {} if kind == "precomputed" else kernel.get_params()
+    return (SVC if name == "LIBSVM" else IntelSVC)(C=C, kernel=kind, cache_size=2000, **shape, **settings)
 
 
 def peer_fit(name, X, y, C, kernel, **settings):

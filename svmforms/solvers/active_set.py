@@ -140,14 +140,14 @@ def drop(s: State, k: int) -> None:
 
 
 @compiled_part
-def step(s: State, count: int) -> tuple[int, float]:
+def step(s: State, count: int, longest: float) -> tuple[int, float]:
     """Follow the direction downhill to the minimum or a bound. Returns that bound's place, or −1, and how far."""
     d, curvature = s.vectors[DIRECTION], image(s, count)
     slope, b = 0.0, s.residual[s.basis[0]]
     for k in range(count):
         slope += d[k] * (s.residual[s.basis[k]] - b)
     sign = 1.0 if slope >= 0 else -1.0
-    t, blocker = abs(slope) / curvature if curvature > 0 else 1e300, -1
+    t, blocker = min(abs(slope) / curvature, longest) if curvature > 0 else longest, -1
     for k in range(count):
         i = s.basis[k]
         room = s.upper[i] - s.beta[i] if sign * d[k] > 0 else s.beta[i] - s.lower[i]
@@ -202,7 +202,7 @@ def admit(s: State, j: int) -> bool:
     while not independent(s, j):
         m = s.size[0]
         balance(s, m, m + 1)
-        blocker, t = step(s, m + 1)
+        blocker, t = step(s, m + 1, 1e300)
         moved |= t > 0
         if blocker == m:
             return moved
@@ -232,7 +232,7 @@ def newton(s: State) -> tuple[int, float]:
     backward(s.factor, d, m)
     balance(s, m, m)
     balance(s, m, m)  # again, since the first time may have cancelled most of d
-    return step(s, m)
+    return step(s, m, 2.0)  # 1 but for rounding
 
 
 @compiled_part

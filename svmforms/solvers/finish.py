@@ -31,7 +31,7 @@ def finish_box(box: BoxDual, start: Candidate | None, accuracy: float = 0.0) -> 
         if not violation > 4 * noise or idle == 2 or steps <= 0:
             break
         rows, previous, before = _working_set(box, beta, rising, falling, rows), violation, beta.copy()
-        w, taken = solve_rows(box, rows, beta, residual, w, noise, steps)
+        w, taken = solve_rows(box, rows, beta, residual, w, max(noise, EPSILON * violation), steps)
         beta, steps = box.y * box.settled(box.y * beta), steps - taken
         if gram.features is None:
             scores = box.rescored(beta, before, scores)
@@ -71,8 +71,10 @@ def _carried(box: BoxDual, beta: Array, w: Array | None) -> Array | None:
 def _noise(box: BoxDual, beta: Array, w: Array | None, scores: Array, row: np.intp) -> float:
     """The rounding error to expect in the residual of a row on the margin."""
     diagonal = box.gram.diagonal
-    terms = diagonal.mean() * (beta**2 @ diagonal if w is None else w @ w)
-    return 2 * float(box.gram.precision * np.sqrt(terms) + EPSILON * abs(box.target[row] - scores[row]))
+    size = np.sqrt(diagonal.mean() * (beta**2 @ diagonal))
+    if w is not None:  # which spares the digits that the terms of Kβ lose in cancelling
+        size = np.sqrt(diagonal.mean() * (w @ w)) + min(1, size)
+    return 2 * float(box.gram.precision * size + EPSILON * abs(box.target[row] - scores[row]))
 
 
 def _working_set(box: BoxDual, beta: Array, rising: Array, falling: Array, last: Array) -> Array:

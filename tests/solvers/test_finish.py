@@ -1,0 +1,50 @@
+"""The finish alone, from α = 0, and the faults that it has been prone to."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+import svmforms as sf
+from svmforms.forms import Candidate
+from svmforms.verification.strategies import datasets, penalties
+from tests.support import SOLVERS, line
+
+
+class Idle(sf.Solver):
+    def solve(self, task):
+        return Candidate(np.zeros(len(task.problem.y)))
+
+
+@given(datasets(max_rows=30, scales=True, offsets=True), penalties(1e-4, 1e6))
+def test_it_is_a_complete_solver(data, C):
+    assert sf.solve(sf.Penalised(C), *data, solver=Idle(), tol=1e-9).gap_before_finish == 1
+
+
+def test_a_thousand_small_grids_at_every_scale():
+    rng = np.random.default_rng(0)
+    for _ in range(1000):
+        n, p = rng.integers(3, 30), rng.integers(1, 4)
+        X, y = rng.integers(-2, 3, (n, p)) * 10.0 ** rng.integers(-4, 5, p), np.r_[0, 1, rng.random(n - 2) < 0.25]
+        assert sf.solve(sf.Penalised(10 ** rng.uniform(-4, 6)), X, y, solver=Idle(), tol=1e-9).certificate.optimal
+
+
+@pytest.mark.parametrize("solver", [*SOLVERS, Idle()], ids=str)
+def test_refinement_stops_before_it_underflows(solver):
+    X, y = line([200, 200, 100, 100, 100, 200, -200], "++++++-")
+    assert sf.solve(sf.Penalised(2e4), X, y, solver=solver).w == pytest.approx([2 / 300])
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("C", [1, 5e5])
+def test_a_w_of_zero_is_exactly_zero(solver, C):
+    solution = sf.solve(
+        sf.Penalised(C), [[0.1, 0], [1.1, 1], [0.1, 1], [1.1, 0], [0.3, 0.4]], [0, 0, 1, 1, 0], solver=solver
+    )
+    assert (solution.margin, solution.b, *solution.w) == (np.inf, -1, 0, 0)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("formulation", [sf.NearestPoints(2), sf.Nu(0.5)], ids=repr)
+def test_hulls_that_meet_have_no_nearest_points(solver, formulation):
+    with pytest.raises(sf.InputError, match="useful range"):
+        sf.solve(formulation, [[1e5]] * 3, [0, 1, 0], solver=solver)
