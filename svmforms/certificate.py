@@ -150,7 +150,7 @@ def _dual_bound(formulation: Formulation, point: Dual) -> tuple[float, float]:
 
 def _only_rounding(gram: Gram, alpha: Array, scores: Array) -> bool:
     """Whether w is all that rounding left of terms which cancel."""
-    if not 0 < (size := np.abs(scores).max()) < 1e-11:
+    if not 0 < (size := np.abs(scores).max()) < 1e-6:
         return False
     return bool(size <= 8 * gram.precision * np.sqrt(alpha**2 @ gram.diagonal * gram.diagonal.max()))
 

@@ -62,11 +62,11 @@ class Model:
 
     @cached_property
     def quadratic(self) -> Any:
-        """αᵀQα, through a thin factor where the rank is low."""
-        factor = self._factor[0] * self.y[:, None]
-        if 2 * factor.shape[1] <= len(factor):
-            return self.cp.sum_squares(factor.T @ self.alpha)
-        return self.cp.quad_form(self.alpha, self.cp.psd_wrap(factor @ factor.T))
+        """αᵀQα, through a thin factor where the features are few."""
+        features, signed = self.gram.features, self.y[:, None]
+        if features is not None and 2 * features.shape[1] <= len(self.y):
+            return self.cp.sum_squares((self._factor[0] * signed).T @ self.alpha)
+        return self.cp.quad_form(self.alpha, self.cp.psd_wrap(self.gram.whole() * (signed * self.y / self.scale**2)))
 
     def multipliers(self, problem: Any) -> Array:
         """α = −∂L/∂m at a primal problem's solution, from every constraint that mentions the margins."""
@@ -81,7 +81,7 @@ class Model:
 
     def candidate(self, alpha: Array, w: Array | None = None, b: float | None = None) -> Candidate:
         """The answer in the problem's own coordinates. Without `b`, the certificate will choose the best."""
-        basis = self._factor[1]
+        basis = None if w is None else self._factor[1]
         if w is None or (self.rotate and basis is None):
             return Candidate(alpha / self.alpha_scale)
         w = (basis @ w if self.rotate else w) / self.scale

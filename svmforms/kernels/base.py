@@ -148,7 +148,20 @@ class Gram:
     def times(self, coef: Array) -> Array:
         """K @ coef in float64, passing over the zeros of `coef`."""
         columns = nonzero_rows(coef)
-        return self.product(np.arange(len(self)), columns, coef[columns])
+        if self.cost < 4 or len(columns) < TILE / 2:
+            return self.product(np.arange(len(self)), columns, coef[columns])
+        # Entries are dear, so each one among the columns' own rows serves twice, by symmetry.
+        sums, others = np.zeros(coef.shape), np.setdiff1d(np.arange(len(self)), columns)
+        if len(others):
+            sums[others] = self.product(others, columns, coef[columns])
+        for top in range(0, len(columns), TILE // 4):
+            rows, later = columns[top : top + TILE // 4], columns[top + TILE // 4 :]
+            sums[rows] += self.block(rows, rows) @ coef[rows]
+            for left in range(0, len(later), 2 * TILE):
+                tile = self.block(some := later[left : left + 2 * TILE], rows)
+                sums[rows] += tile.T @ coef[some]
+                sums[some] += tile @ coef[rows]
+        return sums
 
     def uncentred(self) -> "Gram":
         """The same, with features measured from their own origin."""

@@ -16,6 +16,19 @@ from ..model import Model
 from .base import Solver, Task
 
 LADDER = (1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10)  # one tight tolerance is slower than these, and worse
+# OSQP's step size ρ, and its iterations. On conditioned data a fixed 1 usually beats OSQP's own adaptation (None).
+QUICK = ((1.0, 3000), (None, 1500))
+PATIENT = ((None, 100_000), (1.0, 100_000), (30.0, 100_000), (0.03, 100_000))
+MOST_WORK = 5e9  # iterations × entries, for one step size
+OSQP_SETTINGS = {
+    "verbose": False,
+    "polishing": True,
+    "polish_refine_iter": 50,
+    "alpha": 1.8,
+    "check_dualgap": False,  # the certificate does that
+    "eps_prim_inf": 1e-15,  # and feasibility is decided elsewhere, with a witness
+    "eps_dual_inf": 1e-15,
+}
 QUADRATIC_ONLY = ("osqp", "highs", "piqp", "proxqp", "daqp", "qpalm")
 TIGHT: dict[str, dict[str, Any]] = {
     "clarabel": {"tol_gap_abs": 1e-13, "tol_gap_rel": 1e-13, "tol_feas": 1e-13, "tol_ktratio": 1e-10},
@@ -41,7 +54,7 @@ class Cvxpy(Solver):
 
             if self.solver.upper() not in cp.installed_solvers():
                 known = ", ".join(name.lower() for name in cp.installed_solvers())
-                raise InputError(f"unknown solver {self.solver!r}: choose auto, smo, interior, or cvxpy's {known}")
+                raise InputError(f"unknown solver {self.solver!r}: choose auto, smo, interior, hill-climbing, {known}")
 
     def takes(self, task: Task) -> bool:
         return task.formulation.program != "cone" or self.name not in QUADRATIC_ONLY
@@ -89,29 +102,29 @@ class Cvxpy(Solver):
 
 
 def _ladder(data: Any, rescue: bool) -> Iterator[Any]:
-    """OSQP's answers at tighter and tighter tolerances, from one factorisation, each warm-started by the last."""
+    """OSQP's answers at tighter and tighter tolerances, each warm-started by the last, for each step size in turn."""
     import osqp
     from scipy import sparse
 
-    A = sparse.csc_matrix(sparse.vstack([data["A"], data["F"]]))
+    P, A = sparse.csc_matrix(data["P"]), sparse.csc_matrix(sparse.vstack([data["A"], data["F"]]))
     lower, upper = np.append(data["b"], np.full(len(data["G"]), -np.inf)), np.append(data["b"], data["G"])
-    solver = osqp.OSQP()
-    never = {"eps_prim_inf": 1e-15, "eps_dual_inf": 1e-15}  # feasibility is decided elsewhere, with a witness
-    settings = {"verbose": False, "polishing": True, "polish_refine_iter": 50, "check_dualgap": False}
-    try:
-        solver.setup(sparse.csc_matrix(data["P"]), data["q"], A, lower, upper, **never, **settings)
-    except osqp.OSQPException:
-        return
-    left = 4000 if rescue else 300_000
-    for eps in LADDER:
-        solver.update_settings(eps_abs=eps, eps_rel=eps, max_iter=left)
-        with _printing, contextlib.redirect_stdout(_WithoutChatter(sys.stdout)):
-            result = solver.solve(raise_error=False)
-        if result.info.status_val == osqp.SolverStatus.OSQP_SIGINT:
-            raise KeyboardInterrupt
-        yield result
-        if (left := left - result.info.iter) <= 0:
+    dear = P.nnz + A.nnz > 30 * A.shape[0]  # then setting ρ would cost a second large factorisation
+    for rho, left in (QUICK[::-1] if dear else QUICK) + (() if rescue else PATIENT):
+        solver, step = osqp.OSQP(), {} if rho is None else {"rho": rho, "adaptive_rho": False}
+        try:
+            solver.setup(P, data["q"], A, lower, upper, **step, **OSQP_SETTINGS)
+        except osqp.OSQPException:
             return
+        left = min(left, 1000 + int(MOST_WORK / (P.nnz + A.nnz)))
+        for eps in LADDER:
+            solver.update_settings(eps_abs=eps, eps_rel=eps, max_iter=left)
+            with _printing, contextlib.redirect_stdout(_WithoutChatter(sys.stdout)):
+                result = solver.solve(raise_error=False)
+            if result.info.status_val == osqp.SolverStatus.OSQP_SIGINT:
+                raise KeyboardInterrupt
+            yield result
+            if (left := left - result.info.iter) <= 0:
+                break
 
 
 class _WithoutChatter(io.TextIOBase):

@@ -58,10 +58,12 @@ class Descent:
                 if len(rows) <= SMALL or self.kernels.holds(rows):
                     self.work_on(rows, rows, max(goal, violation / 1e4))
                     continue
-                free, kept = np.count_nonzero(rising == falling), _unsettled(rising, falling)
+                free, kept, gain = np.count_nonzero(rising == falling), _unsettled(rising, falling), LEVEL_GAIN
+                if len(rows) > 8 * BLOCK and kept.mean() >= 0.6 and np.count_nonzero(self.beta[rows]) < len(rows) / 16:
+                    kept, gain = _sample(rising, falling) | (self.beta[rows] != 0), 4
                 if np.count_nonzero(kept) < 0.6 * len(rows):
                     some, before = rows[kept], self.beta[rows[kept]]
-                    self.descend(some, max(goal, violation / LEVEL_GAIN))
+                    self.descend(some, max(goal, violation / gain))
                     self.update(rows[~kept], some, self.beta[some] - before)
                 elif len(rows) <= min(3 * free, MOST_ROWS):
                     self.work_on(rows, rows, max(goal, violation / 1e4))
@@ -123,3 +125,10 @@ def _unsettled(rising: Array, falling: Array) -> Array:
     pull = np.maximum(rising - b, b - falling)
     spare = max(0, len(pull) - max(2 * np.count_nonzero(pull >= 0), 128))
     return (pull >= np.partition(pull, spare)[spare]) & ((rising > bottom) | (falling < top))
+
+
+def _sample(rising: Array, falling: Array) -> Array:
+    """A quarter of the rows, with the worst pair. At the start they find the boundary's rough shape cheaply."""
+    chosen = np.random.default_rng(0).random(len(rising)) < 0.25
+    chosen[[rising.argmax(), falling.argmin()]] = True
+    return chosen
