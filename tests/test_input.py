@@ -170,3 +170,14 @@ sf.solve(sf.Budget(1), [[0], [1], [2], [3]], [0, 0, 1, 1], kernel=sf.RBF())
 assert not {"cvxpy", "sklearn", "matplotlib", "pandas"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_definiteness_is_checked_across_panels(monkeypatch):
+    monkeypatch.setattr("svmforms.kernels.precomputed.PANEL", 16)
+    X, y = blobs(70)
+    K = sf.RBF(1)(X)
+    assert sf.solve(sf.Penalised(1), K, y, kernel=sf.Precomputed()).certificate.optimal
+    K -= np.eye(70) * np.linalg.eigvalsh(K)[0] * 1.01
+    with pytest.raises(sf.InputError, match="eigenvalue"):
+        sf.solve(sf.Penalised(1), K, y, kernel=sf.Precomputed())
+    assert sf.solve(sf.Penalised(1), K, y, kernel=sf.Precomputed(assume_definite=True)).solver == "smo"

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from .. import interrupts
 from ..errors import InputError, SVMError
 
 COMMANDS = [
@@ -30,6 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     args = parser.parse_args(argv)
+    interrupts.abrupt = argv is None
     try:
         status = args.run(args) or 0
         sys.stdout.flush()

@@ -90,10 +90,7 @@ def assign(grid: Grid, options: Options) -> list[dict[str, Any]]:
     kinds |= dict.fromkeys(find(grid, options.categorical, "--categorical"), "category")
     keep = find(grid, options.keep, "--keep")
     kinds |= {j: "id" for j in range(len(names)) if j not in kinds and j not in keep and is_id(grid, j)}
-    if options.label is None:
-        found = _label_candidates(grid, kinds)
-    else:
-        found = find(grid, [options.label], "--label")
+    found = _label_candidates(grid, kinds) if options.label is None else find(grid, [options.label], "--label")
     if len(found) > 1:
         choices = " or ".join(f"{show(grid.name(j))} (--label {grid.column_numbers[j]})" for j in found[:4])
         raise InputError(f"the label could be {choices}; say which")

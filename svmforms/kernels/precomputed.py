@@ -8,9 +8,12 @@ from scipy import linalg
 
 from ..arrays import EPSILON, Array, Matrix, as_matrix, dense, twins
 from ..errors import InputError
+from ..interrupts import interruptible
 from ..machine import compiled, in_parallel
 from .base import Gram, Kernel
 from .features import Hyperplane
+
+PANEL = 5000  # rows that LAPACK factorises at a time, during which Ctrl-C waits
 
 
 @dataclass
@@ -56,12 +59,26 @@ def require_definite(K: Array, rows: Array | None = None) -> None:
             raise InputError(f"the kernel is not symmetric: K[{a}, {b}] = {K[i, j]} but K[{b}, {a}] = {K[j, i]}")
     shifted = K.copy()
     shifted.flat[:: len(K) + 1] += 100 * EPSILON * trace + np.finfo(float).tiny
-    if failed_at := linalg.lapack.dpotrf(shifted.T, overwrite_a=True, clean=False)[1]:
+    if failed_at := _cholesky_fails_at(shifted):
         size = max(failed_at, min(len(K), 1000))
-        least = linalg.eigvalsh(K[:size, :size], subset_by_index=(0, 0))[0]
+        least = interruptible(lambda: np.linalg.eigvalsh(K[:size, :size])[0], size**3 / 10)
         bound = "" if size == len(K) else " or lower"
         hint = ". That looks like rounding: compute it in float64" if -least < 1e-6 * trace else ""
         raise InputError(f"the kernel is not positive semi-definite: it has the eigenvalue {least:.6g}{bound}{hint}")
+
+
+def _cholesky_fails_at(K: Array) -> int:
+    """The size of a leading block that is not positive definite, or 0. K is overwritten, in panels if it is large."""
+    for top in range(0, len(K), PANEL):
+        rest = top + PANEL
+        factor, failed_at = linalg.lapack.dpotrf(K[top:rest, top:rest].T, overwrite_a=True, clean=False)
+        if failed_at:
+            return top + failed_at
+        for left in range(rest, len(K), PANEL // 4):
+            some = slice(left, left + PANEL // 4)
+            K[some, top:rest] = linalg.solve_triangular(factor, K[some, top:rest].T, trans="T", check_finite=False).T
+            K[some, rest : some.stop] -= K[some, top:rest] @ K[rest : some.stop, top:rest].T
+    return 0
 
 
 class StoredGram(Gram):

@@ -6,12 +6,14 @@ import sys
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError, Unsupported
 from ..forms import BoxDual, Candidate
+from ..interrupts import interruptible
 from ..model import Model
 from .base import Solver, Task
 
@@ -92,7 +94,8 @@ class Cvxpy(Solver):
         except cp.SolverError as error:
             raise Unsupported(f"{self.name} does not take this problem, but clarabel may: {error}") from None
         settings = [TIGHT[self.name], {}] if self.name in TIGHT else [{}]
-        others = (chain.solve_via_data(program, data, solver_opts=dict(options)) for options in settings)
+        calls = (partial(chain.solve_via_data, program, data, solver_opts=dict(options)) for options in settings)
+        others = (interruptible(call, 1e4 * data["A"].nnz + 1e5 * data["A"].shape[0]) for call in calls)
         with contextlib.suppress(cp.SolverError):
             for raw in _ladder(data, rescue) if self.name == "osqp" else others:
                 solution = chain.invert(raw, inverse)
@@ -108,18 +111,19 @@ def _ladder(data: Any, rescue: bool) -> Iterator[Any]:
 
     P, A = sparse.csc_matrix(data["P"]), sparse.csc_matrix(sparse.vstack([data["A"], data["F"]]))
     lower, upper = np.append(data["b"], np.full(len(data["G"]), -np.inf)), np.append(data["b"], data["G"])
+    work = 1e3 * (P.nnz + A.nnz)
     dear = P.nnz + A.nnz > 30 * A.shape[0]  # then setting ρ would cost a second large factorisation
     for rho, left in (QUICK[::-1] if dear else QUICK) + (() if rescue else PATIENT):
         solver, step = osqp.OSQP(), {} if rho is None else {"rho": rho, "adaptive_rho": False}
         try:
-            solver.setup(P, data["q"], A, lower, upper, **step, **OSQP_SETTINGS)
+            interruptible(partial(solver.setup, P, data["q"], A, lower, upper, **step, **OSQP_SETTINGS), work)
         except osqp.OSQPException:
             return
         left = min(left, 1000 + int(MOST_WORK / (P.nnz + A.nnz)))
         for eps in LADDER:
             solver.update_settings(eps_abs=eps, eps_rel=eps, max_iter=left)
             with _printing, contextlib.redirect_stdout(_WithoutChatter(sys.stdout)):
-                result = solver.solve(raise_error=False)
+                result = interruptible(partial(solver.solve, raise_error=False), work)
             if result.info.status_val == osqp.SolverStatus.OSQP_SIGINT:
                 raise KeyboardInterrupt
             yield result

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays import EPSILON, Array, dense
 from ..forms import BoxDual, Witness
+from ..interrupts import interruptible
 from ..problem import DENSE_ROWS, Problem
 
 MOST_ENTRIES = 50_000_000  # in the linear program
@@ -11,6 +12,10 @@ MOST_ENTRIES = 50_000_000  # in the linear program
 
 def least_slack(problem: Problem) -> Witness | None:
     """The witness of the least total slack, or None if rounding leaves it unproved."""
+    return interruptible(lambda: _least_slack(problem), 1e6 * len(problem.y))
+
+
+def _least_slack(problem: Problem) -> Witness | None:
     gram = problem.gram
     features = None
     if gram.features is not None and np.prod(gram.features.shape) <= MOST_ENTRIES:
