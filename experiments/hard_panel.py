@@ -4,6 +4,7 @@ An answer counts if its relative gap is at most 1e-8, and an "infeasible" if an 
 The peers' classifiers are judged against the best dual bound known, so their own multipliers cannot harm them.
 """
 
+import contextlib
 import sys
 import time
 import warnings
@@ -153,10 +154,11 @@ def score(contenders, seed=0):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    results = score(CONTENDERS)
+    with contextlib.redirect_stdout(None):  # plain OSQP prints even when told to be quiet
+        results = score(CONTENDERS)
     tally = lambda right: f"{right.sum()} of {len(right)}"  # noqa: E731
     table = results.pivot_table("right", "solver", "kind", tally, margins=True, margins_name="all", sort=False)
-    print(table.fillna("").to_string())
+    print(table.drop("all").fillna("").to_string())
     missed = results[results.solver.isin(list(CONTENDERS)[:2]) & ~results.right]
     if len(missed):
         sys.exit(f"\nMissed:\n{missed.to_string()}")

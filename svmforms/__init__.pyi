@@ -8,6 +8,8 @@ from .errors import InputError as InputError
 from .errors import NotCertified as NotCertified
 from .errors import SVMError as SVMError
 from .errors import Unsupported as Unsupported
+from .forms import BoxDual as BoxDual
+from .forms import Candidate as Candidate
 from .forms import Witness as Witness
 from .formulations.budget import Budget as Budget
 from .formulations.hard_margin import HardMargin as HardMargin

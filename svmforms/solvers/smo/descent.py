@@ -58,7 +58,7 @@ class Descent:
                 if len(rows) <= SMALL or self.kernels.holds(rows):
                     self.work_on(rows, rows, max(goal, violation / 1e4))
                     continue
-                free, kept, gain = np.count_nonzero(rising == falling), _unsettled(rising, falling), LEVEL_GAIN
+                free, kept, gain = int(np.count_nonzero(rising == falling)), _unsettled(rising, falling), LEVEL_GAIN
                 if len(rows) > 8 * BLOCK and kept.mean() >= 0.6 and np.count_nonzero(self.beta[rows]) < len(rows) / 16:
                     kept, gain = _sample(rising, falling) | (self.beta[rows] != 0), 4
                 if np.count_nonzero(kept) < 0.6 * len(rows):
@@ -123,7 +123,7 @@ def _unsettled(rising: Array, falling: Array) -> Array:
     top, bottom, free = rising.max(), falling.min(), rising == falling
     b = rising[free].mean() if free.any() else (top + bottom) / 2
     pull = np.maximum(rising - b, b - falling)
-    spare = max(0, len(pull) - max(2 * np.count_nonzero(pull >= 0), 128))
+    spare = max(0, len(pull) - max(2 * int(np.count_nonzero(pull >= 0)), 128))
     return (pull >= np.partition(pull, spare)[spare]) & ((rising > bottom) | (falling < top))
 
 
