@@ -6,6 +6,8 @@ tile is still in the fastest cache. The same code is compiled for float32 and fo
 """
 
 import math
+import threading
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -190,19 +192,23 @@ def sweep(
 
 
 def make_room(A: Rows, longest: int) -> tuple[Array, ...]:
-    """One thread's working memory for a sweep over samples with at most `longest` stored features."""
-    lanes = PANEL_BYTES // A.values.itemsize
-    height = FIRST_FEATURE + min(A.width, lanes * longest)
+    """This thread's working memory for a sweep over samples with at most `longest` stored features."""
+    height = FIRST_FEATURE + min(A.width, PANEL_BYTES // A.values.itemsize * longest)
+    return _room(threading.get_ident(), A.values.dtype, A.width, height)
+
+
+@lru_cache(maxsize=8)
+def _room(thread: int, dtype: Any, width: int, height: int) -> tuple[Array, ...]:
     memory = np.empty((height + 2 * TILE_ROWS + 1) * PANEL_BYTES, np.uint8)
-    lines = memory[-memory.ctypes.data % 64 :][: len(memory) - PANEL_BYTES].view(A.values.dtype).reshape(-1, lanes)
+    lines = memory[-memory.ctypes.data % 64 :][: len(memory) - PANEL_BYTES].reshape(-1, PANEL_BYTES).view(dtype)
     panel, tile, spare = lines[:height], lines[height:-TILE_ROWS].ravel(), lines[-TILE_ROWS:].ravel()
     panel[:FIRST_FEATURE] = 0
-    return panel, tile, spare, np.empty(height, panel.dtype), np.zeros(A.width, np.int32), np.empty(height, np.int32)
+    return panel, tile, spare, np.empty(height, dtype), np.zeros(width, np.int32), np.empty(height, np.int32)
 
 
 @compiled
 def compress(X: Array, values: Array, indices: Array, starts: Array) -> None:
-    """Write dense rows in CSR form, ten times faster than SciPy does. The arrays have one place to spare."""
+    """Write dense rows in CSR form, without SciPy's detour through coordinates. The arrays have one place to spare."""
     at = 0
     for i in range(X.shape[0]):
         for k in range(X.shape[1]):

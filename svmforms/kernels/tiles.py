@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Array, Matrix, dense, squared_norms, take
+from ..arrays import Array, Matrix, dense, squared_norms
 from ..machine import in_parallel
 from .sweep import EXPONENTIAL as EXPONENTIAL
 from .sweep import PANEL_BYTES, Rows, apply_function, compress, make_room, sweep
@@ -148,16 +148,27 @@ def product(A: Points, rows: Array, B: Points, columns: Array, coef: Array) -> A
 
 
 def _blas_tiles(A: Points, rows: Array, B: Points, columns: Array) -> Iterator[tuple[slice, slice, Array]]:
-    everything = len(rows) < FEW and len(columns) == len(B.offsets) and bool((columns[1:] > columns[:-1]).all())
-    width = max(1, len(columns)) if everything else BLAS_TILE
-    for left in range(0, len(columns), width):
-        j = slice(left, left + width)
-        Z = take(B.matrix, columns) if everything else B.matrix[columns[j]]
-        for top in range(0, len(rows), BLAS_TILE):
-            i = slice(top, top + BLAS_TILE)
-            X = A.matrix[rows[i]]
-            tile = X @ Z.T if B.dense else np.ascontiguousarray(dense(Z @ (dense(X) if len(rows) < FEW else X).T).T)
+    few = len(rows) < FEW
+    width = max(1, len(columns)) if few and _is_run(columns) else BLAS_TILE
+    for top in range(0, len(rows), 2 * BLAS_TILE):
+        i = slice(top, top + 2 * BLAS_TILE)
+        X = _pick(A.matrix, rows[i])
+        for left in range(0, len(columns), width):
+            j = slice(left, left + width)
+            Z = _pick(B.matrix, columns[j])
+            tile = X @ Z.T if B.dense else np.ascontiguousarray(dense(Z @ (dense(X) if few else X).T).T)
             tile += A.offsets[rows[i], None]
             tile += B.offsets[columns[j]]
             apply_function(tile.ravel(), A.degree, np.empty(tile.size, tile.dtype))
             yield i, j, tile
+
+
+def _is_run(rows: Array) -> bool:
+    return len(rows) < 2 or bool((rows[1:] - rows[:-1] == 1).all())
+
+
+def _pick(X: Matrix, rows: Array) -> Matrix:
+    """X[rows], without a copy where they are consecutive."""
+    if not _is_run(rows):
+        return X[rows]
+    return X if len(rows) == X.shape[0] else X[rows[0] : rows[-1] + 1]

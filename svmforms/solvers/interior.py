@@ -7,7 +7,7 @@ from scipy import linalg, sparse
 
 from ..arrays import Array, Matrix
 from ..forms import BoxDual, Candidate
-from ..kernels.features import FeatureGram
+from ..kernels.features import FeatureGram, Linear
 from ..kernels.tiles import as_csr, mostly_zeros
 from ..machine import compiled, in_parallel
 from .base import Solver, Stalled, Task
@@ -48,8 +48,8 @@ def _screened(box: BoxDual, start: Candidate | None, accuracy: float) -> Candida
     wrong side are kept next time, so the last answer is that of the whole problem.
     """
     X, y, (n, p) = box.gram.features, box.y, box.gram.features.shape
-    few = int(0.4 * (n * (p + 1)) ** (2 / 3)) + 1000
-    if 4 * few > n or box.ridge[0] > 0 or box.lower.any():
+    few = int(0.4 * (n * min(p + 1, 50)) ** (2 / 3)) + 20 * p + 1000
+    if 3 * few > n or box.ridge[0] > 0 or box.lower.any():
         return _interior(box, accuracy)
     if start is None or start.w is None:
         stride = np.where(y > 0, *(min(n // few, 1 + np.count_nonzero(y == sign) // (few // 4)) for sign in (1, -1)))
@@ -92,7 +92,8 @@ def _part(box: BoxDual, X: Matrix, y: Array, upper: Array) -> BoxDual:
 def _interior(box: BoxDual, accuracy: float) -> Candidate:
     """In β = yα: y − Xw − b − ridge·β = over − under, with under·(β − lower) = over·(upper − β) = μ → 0."""
     gram, y, ridge, (lower, upper) = box.gram, box.y, box.ridge, box.signed
-    X = as_csr(gram.X) if mostly_zeros(gram.X) and not sparse.issparse(gram.features) else gram.features
+    given_dense = isinstance(gram.kernel, Linear) and isinstance(gram.features, np.ndarray)
+    X = as_csr(gram.X) if given_dense and mostly_zeros(gram.X) else gram.features
     if ridge[0] > 0:  # no optimal α can be this large
         far = 2 * np.sqrt(np.sum(1 / ridge) / ridge)
         lower, upper = np.maximum(lower, -far), np.minimum(upper, far)
