@@ -1,7 +1,6 @@
 """A classifier with its multipliers and its certificate."""
 
 import copy
-import html
 import math
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,6 +10,7 @@ import numpy as np
 from .arrays import Array
 from .certificate import Verdict
 from .contract import Formulation
+from .display import Facts
 from .errors import InputError
 from .kernels.base import require_same_shape
 from .kernels.features import FeatureKernel
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .exact.answer import ExactSolution
 
 
-class Solution:
+class Solution(Facts):
     """f(x) = w·φ(x) + b, scaled so that the margin lies at yf = 1. Per-row values follow the input's order.
 
     `w` is None unless the kernel is linear in explicit features. `alpha` is unsigned, and exactly 0 off the support.
@@ -115,14 +115,6 @@ class Solution:
             "support": f"{len(self.support)} of {len(self.alpha)} rows, with a total slack of {self.total_slack:.6g}",
             "certificate": str(self.certificate),
         }
-
-    def __repr__(self) -> str:
-        return "\n".join(f"{name:<12} {value}" for name, value in self._facts().items())
-
-    def _repr_html_(self) -> str:
-        cell = 'style="text-align: left"'
-        rows = (f"<tr><th {cell}>{k}</th><td {cell}>{html.escape(v)}</td></tr>" for k, v in self._facts().items())
-        return f"<table>{''.join(rows)}</table>"
 
 
 def new_samples(data: Data, X: Any) -> Any:

@@ -1,10 +1,5 @@
 """Files in and out, public data sets and saved models."""
 
+import lazy_loader
 
-def __getattr__(name: str) -> object:
-    """Load `datasets` on first use, so that `svmforms.datasets` works and this package imports nothing."""
-    if name != "datasets":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from importlib import import_module
-
-    return import_module(".datasets", __name__)
+__getattr__ = lazy_loader.attach(__name__, ["datasets"])[0]  # for `svmforms.datasets`

@@ -1,15 +1,16 @@
 """The exact answer, and how it prints."""
 
-import html
 from dataclasses import dataclass
 from fractions import Fraction
+
+from ..display import Facts
 
 LONGEST = 10**24  # a fraction with a larger numerator or denominator is shown rounded
 MOST_SHOWN = 40  # entries of a vector
 
 
 @dataclass(frozen=True, repr=False)
-class ExactSolution:
+class ExactSolution(Facts):
     """`Solution`'s numbers as fractions, which meet the KKT conditions exactly.
 
     Where α or C is not unique, this is one of the optimal values, and may not be the float solution's.
@@ -43,14 +44,6 @@ class ExactSolution:
             "KKT": "verified in rational arithmetic" + caveat,
         }
         return {name: text for name, text in facts.items() if text}
-
-    def __repr__(self) -> str:
-        return "\n".join(f"{name:<12} {text}" for name, text in self._facts().items())
-
-    def _repr_html_(self) -> str:
-        cell = 'style="text-align: left"'
-        rows = (f"<tr><th {cell}>{k}</th><td {cell}>{html.escape(v)}</td></tr>" for k, v in self._facts().items())
-        return f"<table>{''.join(rows)}</table>"
 
 
 def _number(value: Fraction) -> str:
