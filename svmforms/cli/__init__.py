@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from .. import interrupts
 from ..errors import InputError, SVMError
+from .lists import one_by_one
 
 COMMANDS = [
     "compare",
@@ -30,7 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    args = parser.parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    args = parser.parse_args(one_by_one(words, commands.choices[words[0]]) if words and words[0] in COMMANDS else words)
     interrupts.abrupt = argv is None
     try:
         status = args.run(args) or 0

@@ -5,14 +5,18 @@ from pathlib import Path
 
 import svmforms as sf
 
-from .options import add_parameter_arguments, add_problem_arguments, load_problem, print_json, working
-from .pictures import add_plot_argument, check_picture, drawing, with_names
+from .inputs import add_problem_arguments, load_problem, with_names
+from .lists import SEVERAL
+from .options import add_parameter_arguments
+from .pictures import add_plot_argument, check_picture, drawing
+from .printing import print_json
+from .progress import working
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_parameter_arguments(parser, "C", "budget")
     parser.add_argument("--all", action="store_true", help="every formulation, not only the main four")
-    parser.add_argument("--solvers", nargs="+", metavar="NAME", help="smo, or any of cvxpy's (default: osqp smo)")
+    parser.add_argument("--solvers", metavar="NAME", help="smo, or any of cvxpy's (default: osqp smo)", **SEVERAL)
     parser.add_argument("--tol", type=float, default=1e-6, help="the relative duality gap to prove (default: 1e-6)")
     parser.add_argument("--json", action="store_true", help="print the rows as JSON")
     add_plot_argument(parser, "the formulations side by side")
@@ -23,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    check_picture(args.plot, args.file)
-    check_picture(args.report, args.file, (".html", ".htm"))
+    check_picture(args.plot, args)
+    check_picture(args.report, args, (".html", ".htm"))
     X, y, kernel, names = load_problem(args)
     X = with_names(X, names) if args.plot or args.report else X
     C = 0.1 if args.file is None and args.C is None and args.budget is None else args.C
@@ -41,6 +45,6 @@ def run(args: argparse.Namespace) -> int:
     if args.report:
         with working("Writing the report"):
             source = Path(args.file).name if args.file else "wine"
-            standardised = ", standardised" if args.standardise or not args.file else ""
+            standardised = ", standardised" if args.standardise else ""
             sf.write_report(comparison, args.report, f"SVM formulations compared on {source}{standardised}")
     return 0 if comparison.agree else 1

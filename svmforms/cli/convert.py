@@ -5,18 +5,12 @@ import argparse
 import svmforms as sf
 
 from ..errors import InputError
-from .options import (
-    PARAMETERS,
-    add_parameter_arguments,
-    add_problem_arguments,
-    build,
-    load_problem,
-    print_json,
-    working,
-)
+from .inputs import add_problem_arguments, load_problem
+from .options import PARAMETERS, USUAL, add_parameter_arguments, build, implied
 from .pictures import add_plot_argument, check_picture, drawing
+from .printing import print_json
+from .progress import working
 
-USUAL = {"C": "Penalised", "budget": "Budget", "nu": "Nu", "mu": "NearestPoints"}
 TARGETS = ["Penalised", "Budget", "MaxMargin", "InverseMargin", "Nu", "NearestPoints"]
 
 
@@ -36,12 +30,12 @@ def run(args: argparse.Namespace) -> None:
     from ..formulations.catalogue import by_name
     from ..problem import Data, Problem
 
-    name = args.source or next((usual for key, usual in USUAL.items() if getattr(args, key) is not None), None)
+    name = args.source or next(iter(implied(args)), None)
     if name is None:
         raise InputError("give the parameter to convert: --C, --budget, --nu or --mu")
     source = build(by_name(name), args, PARAMETERS)
     targets = [by_name(USUAL.get(target, target)) for target in ([args.to] if args.to else TARGETS)]
-    check_picture(args.plot, args.file)
+    check_picture(args.plot, args)
     X, y, kernel, _ = load_problem(args)
     with working("Solving"):
         path = sf.regularisation_path(X, y, kernel=kernel) if args.plot else None  # first, as it has a row limit

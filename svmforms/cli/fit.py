@@ -1,13 +1,13 @@
 """Fit a classifier to a file of two or more classes, prove it optimal, and save it."""
 
 import argparse
-import os
 
 import svmforms as sf
 
-from ..errors import InputError
-from .inputs import add_file_arguments, read_file
-from .options import PARAMETERS, add_kernel_arguments, add_parameter_arguments, build, kernel_from, working
+from ..data.output import check_outputs
+from .inputs import add_file_arguments, read_file, with_names
+from .options import PARAMETERS, add_kernel_arguments, add_parameter_arguments, build, implied, kernel_from
+from .progress import working
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,16 +30,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import pandas as pd
-
     from ..data.records import count
     from ..formulations.catalogue import by_name
-    from .convert import USUAL
 
-    implied = next((name for key, name in USUAL.items() if getattr(args, key) is not None), "Penalised")
+    formulation = build(by_name(args.formulation or next(iter(implied(args)), "Penalised")), args, PARAMETERS)
+    check_outputs([args.output], [args.file, args.label_file])
+    data = read_file(args.file, args)
     model = sf.SVMClassifier(
-        build(by_name(args.formulation or implied), args, PARAMETERS),
-        kernel_from(args),
+        formulation,
+        kernel_from(args, data.X),
         args.multiclass,
         solver=args.solver,
         tol=args.tol,
@@ -47,13 +46,8 @@ def run(args: argparse.Namespace) -> None:
         standardise=args.standardise,
         probability=args.probability,
     )
-    check_output(args.output, args.file)
-    data = read_file(args.file, args)
-    if data.X.ndim == 1 and args.kernel is None:
-        raise InputError("the file holds sequences: choose --kernel spectrum, mixed-spectrum or weighted-degree")
-    X = data.X if data.feature_names is None else pd.DataFrame(data.X, columns=data.feature_names, copy=False)
     with working("Fitting"):
-        model.fit(X, data.y)
+        model.fit(with_names(data.X, data.feature_names), data.y)
     model.schema_ = data.schema
     sf.save(model, args.output)
     gap = max(certificate.gap for certificate in model.certificates_)
@@ -62,11 +56,3 @@ def run(args: argparse.Namespace) -> None:
         f"{count(len(model.support_), 'support vector')}; "
         f"{count(len(model.certificates_), 'problem')} proved optimal to a gap of {gap:.1e}"
     )
-
-
-def check_output(output: str, *inputs: str) -> None:
-    """Refuse, before any long work, an output that cannot be written or that would replace an input."""
-    if not os.path.isdir(folder := os.path.dirname(os.path.realpath(output))):
-        raise InputError(f"cannot write {output}: the folder {folder} does not exist")
-    if os.path.isfile(output) and any(os.path.exists(path) and os.path.samefile(output, path) for path in inputs):
-        raise InputError(f"--output would replace the input {output}: choose another name")

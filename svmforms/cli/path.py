@@ -5,8 +5,11 @@ from typing import Any
 
 import svmforms as sf
 
-from .options import add_parameter_arguments, add_problem_arguments, load_problem, print_json, working
-from .pictures import add_plot_argument, check_picture, drawing, with_names
+from .inputs import add_problem_arguments, load_problem, with_names
+from .options import add_parameter_arguments
+from .pictures import add_plot_argument, check_picture, drawing
+from .printing import print_json
+from .progress import working
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_picture(args.plot, args.file)
+    check_picture(args.plot, args)
     X, y, kernel, names = load_problem(args)
     with working("Following the path"):
         path = sf.regularisation_path(with_names(X, names) if args.plot else X, y, kernel=kernel)

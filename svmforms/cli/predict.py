@@ -6,8 +6,9 @@ from typing import Any
 
 import svmforms as sf
 
-from .fit import check_output
+from ..data.output import check_outputs, write_csv
 from .inputs import add_file_arguments, read_file
+from .progress import working
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,17 +21,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import pandas as pd
 
-    from ..data.output import write_csv
     from ..learning.calibration import probabilities
-    from .options import working
+    from ..learning.widening import with_unseen_features
 
-    if args.output:
-        check_output(args.output, args.model, args.file)
+    check_outputs([args.output], [args.model, args.file, args.label_file])
     with working("Loading"):
         model = sf.load(args.model)
     data = read_file(args.file, args, model.schema_ or _schema(model, args))
     with working("Predicting"):
-        scores = model.decision_function(data.X)
+        model, X = with_unseen_features(model, data.X)
+        scores = model.decision_function(X)
     labels, kind = model.labels_of(scores), "probability" if model.probability else "score"
     values = probabilities(scores) if model.probability else scores
     table = pd.DataFrame(values, columns=[kind] if values.ndim == 1 else [f"{kind} {c}" for c in model.classes_])
@@ -63,7 +63,7 @@ def _schema(model: Any, args: argparse.Namespace) -> dict[str, Any]:
     schema = {"format": "libsvm", "label": None, "columns": [], "n_features": width, "options": {}}
     if not named and blank.dtype != object and is_libsvm(read_lines(Path(args.file), args.encoding)):
         return schema
-    if not named and args.label:
+    if not named and args.label and not args.label_file:
         args.ignore = [*(args.ignore or ()), args.label]
     names = model.feature_names_in_ if named else [f"column {j + 1}" for j in range(width)]
     cells = blank.ravel() if blank.dtype == object else [0.0] * width

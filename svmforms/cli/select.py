@@ -1,23 +1,22 @@
 """Choose the formulation, the kernel and their parameters by cross-validation."""
 
 import argparse
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 import svmforms as sf
 
+from ..data.output import check_outputs, write_csv
 from ..errors import InputError
-from .convert import USUAL
-from .fit import check_output
-from .inputs import add_file_arguments, read_file
-from .options import KERNEL_SETTINGS, KERNELS, PARAMETERS, add_kernel_arguments, print_json, working
+from .inputs import add_file_arguments, read_file, read_or_wine, with_names
+from .lists import SEVERAL
+from .options import KERNEL_SETTINGS, KERNELS, PARAMETERS, add_kernel_arguments, implied
 from .pictures import add_plot_argument, check_picture, drawing
-
-SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
+from .printing import print_json
+from .progress import working
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--shuffle", type=int, metavar="SEED", help="deal the rows to the folds at random, not in the file's order")
     add("--by", choices=["accuracy", "auroc"], default="accuracy", help="what the winner is best at")
     add("--test", metavar="FILE", help="score the winner on this file")
+    add("--test-label-file", metavar="FILE", help="the labels of the --test file, if it lacks them")
     add("--nested", action=argparse.BooleanOptionalAction, help="give a nested score (default: unless --test)")
     add("--jobs", type=int, metavar="N", help="how many folds to work on at once (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
@@ -45,31 +45,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import pandas as pd
-
-    from ..data.output import write_csv
-
-    _check_outputs(args)
-    check_picture(args.plot, args.file)
-    data: Any
-    if args.file is None:
-        if args.test or args.save:
-            raise InputError("--test and --save need a FILE to train on")
-        data, args.standardise = sf.datasets.load("wine"), True
-        print("No file given: using the first two wine cultivars, standardised", file=sys.stderr)
-    else:
-        data = read_file(args.file, args)
-    test = args.test and read_file(args.test, args, data.schema)
+    check_outputs([args.csv, args.save, args.plot], [args.file, args.label_file, args.test, args.test_label_file])
+    check_picture(args.plot, args)
+    if args.file is None and (args.test or args.save):
+        raise InputError("--test and --save need a FILE to train on")
+    if args.test_label_file and not args.test:
+        raise InputError("--test-label-file needs --test")
+    data = read_or_wine(args)
+    test = args.test and read_file(args.test, args, data.schema, label_file=args.test_label_file)
     if test and test.y is None:
-        raise InputError(f"{args.test} has no labels to score the winner by")
+        raise InputError(f"{args.test} has no labels to score the winner by, or lacks some: see --test-label-file")
     formulations, kernels, cv = _formulations(args, data.y), _kernels(args, data.X), _folds(args)
-    X = data.X if data.feature_names is None else pd.DataFrame(data.X, columns=data.feature_names, copy=False)
+    X = with_names(data.X, data.feature_names)
 
     with _cluster(args.scheduler):
         with working("Cross-validating") as progress:
             options = {"standardise": args.standardise, "by": args.by, "n_jobs": args.jobs, "progress": progress}
             selection = sf.select(X, data.y, formulations, kernels, cv=cv, **options)
-        estimates = [selection.held_out(test.X, test.y)] if test else []
+        estimates = [_held_out(selection, test)] if test else []
         if args.nested or (args.nested is None and not test):
             estimates += _nested(selection, insist=bool(args.nested))
     if args.save:
@@ -86,6 +79,13 @@ def run(args: argparse.Namespace) -> None:
         print_json({"rows": rows, "winner": rows[selection.best], **scores})
     else:
         print(selection, *(f"Expect instead: {estimate}" for estimate in estimates), sep="\n")
+
+
+def _held_out(selection: Any, test: Any) -> Any:
+    from ..learning.widening import with_unseen_features
+
+    winner, X = with_unseen_features(selection.winner, test.X)
+    return replace(selection, winner=winner).held_out(X, test.y)
 
 
 def _nested(selection: Any, insist: bool) -> list[Any]:
@@ -113,7 +113,7 @@ def _formulations(args: argparse.Namespace, y: Any) -> list[Any]:
     from ..formulations.catalogue import by_name
     from ..learning.selection.grids import formulation_values, grid
 
-    names = args.formulation or [owner for name, owner in USUAL.items() if getattr(args, name)] or ["Penalised"]
+    names = args.formulation or implied(args) or ["Penalised"]
     kinds = list(dict.fromkeys(map(by_name, names)))
     values = formulation_values(y) | _given(args, PARAMETERS, kinds)
     return [one for kind in kinds for one in grid(kind, values)]
@@ -138,16 +138,6 @@ def _folds(args: argparse.Namespace) -> Any:
     if args.folds < 2:
         raise InputError(f"--folds must be 2 or more, not {args.folds}")
     return StratifiedKFold(args.folds, shuffle=args.shuffle is not None, random_state=args.shuffle)
-
-
-def _check_outputs(args: argparse.Namespace) -> None:
-    outputs = [path for path in (args.csv, args.save) if path]
-    if len(set(map(os.path.realpath, outputs))) < len(outputs):
-        raise InputError("--csv and --save name the same file")
-    for path in outputs:
-        if os.path.isdir(path):
-            raise InputError(f"cannot write {path}: it is a folder")
-        check_output(path, *filter(None, (args.file, args.test)))
 
 
 @contextmanager

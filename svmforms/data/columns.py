@@ -66,10 +66,14 @@ def holds_sequences(grid: Grid, column: int) -> bool:
 
 def is_id(grid: Grid, column: int) -> bool:
     """Whether the column names or numbers the rows."""
+    if grid.named and column == 0:
+        return True
     name = key(grid.header[column]) if grid.header else None
     if name is not None and UNNAMED.fullmatch(name) and (name or column == 0):
         return True
     named = name is not None and bool(ID_NAME.fullmatch(name) or re.search("[a-z](ID|Id)$", grid.name(column)))
+    if named and grid.transposed and column >= 10 and any(map(is_number, grid.cells[:HEAD, column].tolist())):
+        return False  # a gene far down an expression table, such as 'Transcription Factor Lsf-Id'
     counter = name is not None and bool(COUNTER_NAME.fullmatch(name))
     if not (named or counter or column == 0):
         return False
@@ -97,7 +101,7 @@ def assign(grid: Grid, options: Options) -> list[dict[str, Any]]:
     if not found:
         raise InputError(
             f"no column is plainly the label; name it with --label (there are {listing(names)}), "
-            "or add --transpose if the samples are in columns"
+            "give --label-file if the labels are in another file, or add --transpose if the samples are in columns"
         )
     kinds[found[0]] = "label"
     free = [j for j in range(len(names)) if j not in kinds]

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from .cells import SEQUENCE, Notation, key
+from .label_files import labels_for
 from .labels import LABEL_NAMES, could_be_labels, read_labels
 from .records import Dataset, Options, show
 
@@ -24,10 +25,15 @@ def read_fasta(lines: list[str], options: Options, schema: dict[str, Any] | None
     numbers, titles, sequences = _records(lines)
     fields = [re.findall(r"[^\s|]+", title) for title in titles]
     label = options.label
-    if label is None:
-        label = schema["options"].get("field") if schema else _find_label(fields)
+    ids = [(title.split() or [""])[0] for title in titles]
+    if options.label_file:
+        label, cells = None, labels_for(ids, options)[1]
+    else:
+        if label is None:
+            label = schema["options"].get("field") if schema else _find_label(fields)
+        cells = [_field(words, label) for words in fields]
     y, rows, notes = read_labels(
-        [_field(words, label) for words in fields],
+        cells,
         lambda row: f"line {numbers[row]}" + (f", field {show(label)}" if label else ""),
         options,
         Notation(),
@@ -38,9 +44,9 @@ def read_fasta(lines: list[str], options: Options, schema: dict[str, Any] | None
         "label": f"field {label}" if str(label).isdecimal() else label,
         "columns": [{"name": "sequence", "kind": "sequence"}],
         "n_features": 1,
-        "options": {"field": str(label)},
+        "options": {"field": None if label is None else str(label)},
     }
-    ids = [(titles[row].split() or [""])[0] for row in rows]
+    ids = [ids[row] for row in rows]
     names = [column["name"] for column in schema["columns"] if column["kind"] == "sequence"]
     return Dataset(np.array(sequences, dtype=object)[rows], y, names, ids, rows + 1, schema, tuple(notes))
 
@@ -82,6 +88,6 @@ def _find_label(fields: list[list[str]]) -> str:
         cause = f"fields {' and '.join(found)} could each be the label" if found else "no label was found"
         raise InputError(
             f"{cause} in the title lines; write them as '>name label=VALUE', "
-            "or give --label the name or the number of a field"
+            "give --label the name or the number of a field, or give --label-file"
         )
     return found[0]

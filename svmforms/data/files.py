@@ -20,7 +20,7 @@ REPEATED = ("transpose", "decimal", "zero_based")  # the options that a schema c
 TABLE_ONLY = ("ignore", "keep", "categorical", "header", "transpose", "decimal")
 NOT_FOR = {
     "table": ("zero_based",),
-    "libsvm": ("label", *TABLE_ONLY),
+    "libsvm": ("label", "label_file", *TABLE_ONLY),
     "fasta": ("zero_based", *TABLE_ONLY),
 }
 

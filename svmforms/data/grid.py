@@ -31,6 +31,7 @@ class Grid:
     transposed: bool
     notation: Notation
     notes: list[str]
+    named: bool = False  # whether the first column is known to hold the samples' names
 
     def name(self, column: int) -> str:
         """The column's name in the header, or else one made from its number."""

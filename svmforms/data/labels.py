@@ -1,5 +1,7 @@
 """Class labels, and the choice of rows by them."""
 
+import difflib
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -42,23 +44,46 @@ def spell(cells: list[str], where: Where, merge_case: bool) -> list[str]:
     return [spelling[cell] for cell in cells]
 
 
+def check_rare(cells: list[str], where: Where) -> None:
+    """Refuse a rare text that is nearly a common one. Texts that differ only in their digits are not so."""
+    times = Counter(cells)
+    if not 2 < len(times) <= 100:
+        return
+    for cell, rows in times.items():
+        common = {
+            fold(other): other
+            for other, many in times.items()
+            if many >= (4 if rows <= 2 else 100) * rows and re.sub(r"\d+", "0", other) != re.sub(r"\d+", "0", cell)
+        }
+        close = difflib.get_close_matches(fold(cell), common, 1, 0.65)
+        if close := close or [other for other in common if other.startswith(fold(cell))]:
+            meant = common[close[0]]
+            raise InputError(
+                f"{where(cells.index(cell))}: {show(cell)} ({count(rows, 'row')}) looks like a misspelling of "
+                f"{show(meant)} ({count(times[meant], 'row')}); correct it, or add --allow-rare if it is meant"
+            )
+
+
 def read_labels(
     cells: list[str], where: Where, options: Options, notation: Notation, *, optional: bool
 ) -> tuple[np.ndarray | None, np.ndarray, list[str]]:
     """The labels of the rows to keep, those rows' indices, and notes on the others.
 
-    Optional labels, those of a file read for prediction, are None unless every row has one.
+    Optional labels, those of a file read for prediction, are None unless every row has one. With a label file,
+    `drop_missing` leaves out the rows that it does not name.
     """
     rows = np.flatnonzero([cell not in MISSING for cell in cells])
     notes = []
     if len(rows) < len(cells):
-        if optional and not options.classes:
+        if optional and not options.classes and not (options.label_file and options.drop_missing):
             return None, np.arange(len(cells)), ["the labels, as some are missing"] if len(rows) else []
         if not options.drop_missing or not len(rows):
             row = next(i for i, cell in enumerate(cells) if cell in MISSING)
             raise InputError(f"{where(row)}: the label is missing; --drop-missing leaves such rows out")
         notes.append(f"{count(len(cells) - len(rows), 'row')} with no label")
     y = _typed([cells[row] for row in rows], lambda i: where(int(rows[i])), options.merge_case, notation)
+    if y.dtype == object and not optional and not options.allow_rare:
+        check_rare(y.tolist(), lambda i: where(int(rows[i])))
     if options.classes:
         wanted = _among(y, options.classes)
         if not wanted.all():

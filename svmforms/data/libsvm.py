@@ -11,7 +11,7 @@ from scipy import sparse
 from ..errors import InputError
 from .cells import Notation, is_number, most
 from .labels import read_labels
-from .records import Dataset, Options, count, show
+from .records import Dataset, Options, show
 
 MAX_INDEX = 2**24
 BLOCK = 2000  # lines parsed at once
@@ -29,7 +29,7 @@ def is_libsvm(lines: list[str]) -> bool:
 
 
 def read_libsvm(lines: list[str], options: Options, schema: dict[str, Any] | None) -> Dataset:
-    """The file's rows as a CSR matrix."""
+    """The file's rows as a CSR matrix, which is wider than the schema's if it has values further on."""
     numbers, labels, pairs = [], [], []
     for number, line in enumerate(lines, 1):
         if words := line.partition("#")[0].split(None, 1):
@@ -55,9 +55,7 @@ def read_libsvm(lines: list[str], options: Options, schema: dict[str, Any] | Non
     y, rows, notes = read_labels(labels, lambda row: f"line {numbers[row]}", options, Notation(), optional=bool(schema))
     X = sparse.vstack(blocks, format="csr")[rows]
     X.eliminate_zeros()
-    if beyond := int(np.sum(X.indices >= n_features)):
-        notes.append(f"{count(beyond, 'value')} beyond the model's {count(n_features, 'feature')}")
-    X.resize(len(rows), n_features)
+    X.resize(len(rows), max(n_features, X.indices.max(initial=0) + 1))
     X = sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape)  # narrows the indices to 32 bits
     schema = schema or {
         "format": "libsvm",

@@ -6,7 +6,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -47,6 +47,24 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+class _Rehearsal(Exception):
+    """Leaves `atomic` without replacing anything."""
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+    """Refuse, before any long work, an output that cannot be written or that would replace an input or another."""
+    sources = [path for path in inputs if path and os.path.isfile(path)]
+    seen = set()
+    for path in filter(None, outputs):
+        if os.path.isfile(path) and any(os.path.samefile(path, source) for source in sources):
+            raise InputError(f"the output would replace the input {path}: choose another name")
+        if os.path.realpath(path) in seen:
+            raise InputError(f"two outputs name the same file, {path}")
+        seen.add(os.path.realpath(path))
+        with suppress(_Rehearsal), atomic(path):
+            raise _Rehearsal
 
 
 def write_csv(frame: pd.DataFrame, path_or_stream: str | os.PathLike[str] | IO[str]) -> None:

@@ -1,5 +1,6 @@
 """What every reader takes and returns."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,12 +13,14 @@ class Options:
     """The choices that settle an ambiguous file. A column is given by its name, or its number from 1."""
 
     label: str | int | None = None
+    label_file: str | os.PathLike[str] | None = None
     classes: Sequence[Any] | None = None
     ignore: Sequence[str | int] = ()
     keep: Sequence[str | int] = ()
     categorical: Sequence[str | int] = ()
     drop_missing: bool = False
     merge_case: bool = False
+    allow_rare: bool = False
     header: bool | None = None
     transpose: bool | None = None
     decimal: str | None = None
@@ -45,11 +48,14 @@ class Dataset:
 
     def summary(self) -> str:
         """What was read and what was left out, in one line."""
-        parts = [count(len(self.rows), "row"), count(self.schema["n_features"], "feature")]
+        parts = [count(len(self.rows), "row"), count(self.X.shape[1] if self.X.ndim == 2 else 1, "feature")]
         if self.y is not None:
-            parts.append(count(len(np.unique(self.y)), "class", "classes"))
+            classes, sizes = np.unique(self.y, return_counts=True)
+            parts.append(count(len(classes), "class", "classes"))
             if self.schema["label"]:
                 parts[-1] += f" in {self.schema['label']!r}"
+            if sizes.min() == 1 and sizes.max() >= 5:
+                parts[-1] += f" (a single row of {listing(classes[sizes == 1].tolist())})"
         return ", ".join(parts) + ("; left out " + "; ".join(self.notes) if self.notes else "")
 
 

@@ -9,7 +9,8 @@ from ..errors import InputError
 from .cells import MISSING, SEQUENCE, Where, fold, is_number, key
 from .columns import FEATURES, assign, match
 from .grid import MAX_CELLS, Grid, read_grid
-from .labels import read_labels, spell
+from .label_files import with_labels
+from .labels import check_rare, read_labels, spell
 from .records import Dataset, Options, count, listing, show
 
 
@@ -17,6 +18,8 @@ def read_table(lines: list[str], options: Options, schema: dict[str, Any] | None
     """The table's features, with a 0/1 column for each level of a text column."""
     known = {key(column["name"]) for column in schema["columns"]} if schema else set()
     grid = read_grid(lines, options, known | ({key(options.label)} if options.label else set()))
+    if options.label_file:
+        grid, options = with_labels(grid, options)
     columns = match(grid, options, schema) if schema else dict(enumerate(assign(grid, options)))
     features = {j: column for j, column in columns.items() if column["kind"] in FEATURES}
     label = next((j for j, column in columns.items() if column["kind"] == "label"), None)
@@ -27,7 +30,7 @@ def read_table(lines: list[str], options: Options, schema: dict[str, Any] | None
 
     y, rows, dropped = read_labels(
         [""] * len(grid.cells) if label is None else grid.cells[:, label].tolist(),
-        lambda row: f"row {row + 1}" if label is None else grid.where(row, label),
+        lambda row: f"row {row + 1}" if label is None else grid.where(row, 0 if options.label_file else label),
         options,
         grid.notation,
         optional=bool(schema),
@@ -56,7 +59,10 @@ def read_table(lines: list[str], options: Options, schema: dict[str, Any] | None
             names.append(column["name"])
             continue
         if not schema:
-            column["levels"] = sorted(set(spell(cells, partial(where, j), options.merge_case)))
+            spelt = spell(cells, partial(where, j), options.merge_case)
+            if not options.allow_rare:
+                check_rare(spelt, partial(where, j))
+            column["levels"] = sorted(set(spelt))
         levels = column["levels"]
         shown = range(len(levels) == 2, len(levels))  # two levels need only one column
         if len(rows) * (len(names) + len(shown)) > MAX_CELLS:

@@ -1,4 +1,5 @@
 import io
+import json
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +51,55 @@ def test_a_libsvm_file_and_an_output_file(run):
     assert f"Accuracy: {(table.prediction == (y > 0)).sum()} of 178" in err
 
 
+@pytest.mark.parametrize("options", ["rbf --gamma 0.2", "rbf --gamma 0.2 --standardise", "linear", "poly --degree 2"])
+def test_features_past_the_models_last_were_zero_in_training(run, options):
+    rng = np.random.default_rng(0)
+    train, new, labels = np.pad(rng.normal(size=(30, 3)), [(0, 0), (0, 2)]), rng.normal(size=(30, 5)), [1, 2, 3] * 10
+    dump_svmlight_file(train, labels, "train.txt", zero_based=False)
+    dump_svmlight_file(new, labels, "new.txt", zero_based=False)
+    assert "3 features" in run(f"fit train.txt -o m.svm --kernel {options}")[1]
+    padded = sf.SVMClassifier(**sf.load("m.svm").get_params(deep=False)).fit(train, labels)
+    assert_allclose(run("predict m.svm new.txt")[0].filter(like="score"), padded.decision_function(new), atol=1e-6)
+    out, _ = run(f"select train.txt --test new.txt -C 1 --json --kernel {options}" + " --gamma 1" * ("poly" in options))
+    assert json.loads(out)["held_out"]["accuracy"] == pytest.approx(padded.score(new, labels))
+
+
+def test_other_kernels_refuse_features_past_the_last(run):
+    sf.save(sf.SVMClassifier(kernel=sf.Linear().normalised()).fit([[1, 0], [0, 1]], [1, 2]), "m.svm")
+    Path("new.txt").write_text("1 1:1 3:5\n")
+    assert "3 features and the model 2" in run("predict m.svm new.txt", 2)[1]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fit --classes Barbera Grignolino wine.csv -o two.svm",
+        "fit --classes Barbera,Grignolino wine.csv -o two.svm",
+        "compare --standardise --classes Barbera Grignolino --solvers smo wine.csv",
+        "select --classes Barbera Grignolino --standardise --kernel linear -C 1 2 wine.csv",
+        "predict --classes Barbera Grignolino m.svm wine.csv",
+        "predict m.svm --classes Barbera Grignolino wine.csv",
+    ],
+)
+def test_a_list_does_not_swallow_the_file(run, line):
+    run("fit wine.csv -o m.svm --standardise")
+    assert "Read wine.csv: 119 rows" in run(line)[1]
+
+
+def test_a_mistyped_file_after_a_list_is_not_replaced_by_wine(run):
+    assert "no file that exists" in run("compare --classes -1,1 wnie.csv", 2)[1]
+
+
+def test_the_published_tumour_files_as_they_are(run, data_folder):
+    golub, khan = data_folder / "golub", data_folder / "khan"
+    options = f"--label-file {golub}/actual.csv --drop-missing"
+    assert "38 rows, 7,129 features" in run(f"fit {golub}/data_set_ALL_AML_train.csv --transpose {options} -o m.svm")[1]
+    assert "33 of 34" in run(f"predict m.svm {golub}/data_set_ALL_AML_independent.csv {options}")[1]
+    files = f"{khan}/Khan_xtrain.csv --label-file {khan}/Khan_ytrain.csv --test {khan}/Khan_xtest.csv"
+    out, _ = run(f"select {files} --test-label-file {khan}/Khan_ytest.csv --kernel linear -C 10")
+    assert "held-out accuracy 0.9000" in out
+
+
 def test_sequences(run):
     Path("dna.fa").write_text(">a label=1\nAAAC\n>b label=1\nAACA\n>c label=x\nGGTG\n>d label=x\nTGGG\n")
     assert "--kernel spectrum" in run("fit dna.fa -o m.svm", 2)[1]
@@ -81,6 +131,8 @@ def test_a_python_model_on_libsvm_and_fasta_files(run):
     ("line", "status", "message"),
     [
         ("fit wine.csv -o wine.csv", 2, "would replace the input"),
+        ("fit wine.csv -o m.svm --label-file m.svm", 2, "would replace the input"),
+        ("fit wine.csv -o .", 2, "is a folder"),
         ("fit wine.csv -o none/m.svm", 2, "does not exist"),
         ("fit wine.csv -o m.svm --formulation hard-margin -C 1", 2, "--C does not apply"),
         ("fit wine.csv -o m.svm --kernel rbf --tol 1e-30", 1, "short of tol"),

@@ -71,7 +71,8 @@ def test_damaged_files(load, form):
             continue
         outcomes.add("read")
         assert data.X.shape[0] == len(data.rows) > 0
-        assert (data.X.shape[1] if data.X.ndim == 2 else 1) == data.schema["n_features"]
+        used = data.X.indices.max(initial=0) + 1 if schema and data.schema["format"] == "libsvm" else 0
+        assert (data.X.shape[1] if data.X.ndim == 2 else 1) == max(data.schema["n_features"], used)
         assert len(data.y) == len(data.rows) if data.y is not None else schema
         assert data.X.dtype == object or np.isfinite(data.X.data if sparse.issparse(data.X) else data.X).all()
         assert "\n" not in data.summary()
