@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Array, Matrix, squared_norms, take
+from ..errors import InputError
 from ..parameters import require_whole
 from .base import Gram, Kernel
 from .numeric import Polynomial, ProductGram
@@ -22,6 +23,14 @@ def falling_weights(longest: int) -> Array:
     return np.arange(longest, 0, -1) / (longest * (longest + 1) / 2)
 
 
+def require_length(name: str, value: Any) -> None:
+    """Insist on a length that a k-mer may have."""
+    try:
+        require_whole(f"{name}, the length of a k-mer,", value, LONGEST_KMER)
+    except InputError as error:
+        raise InputError(f"{error}: use a length in that range, or a kernel function of your own") from None
+
+
 @dataclass
 class Spectrum(Kernel):
     """k(x, z) = Σ count(u in x)·count(u in z), over the strings u of length k."""
@@ -29,7 +38,7 @@ class Spectrum(Kernel):
     k: int = 3
 
     def validate(self) -> None:
-        require_whole("k, the length of a k-mer,", self.k, LONGEST_KMER)
+        require_length("k", self.k)
 
     def weights(self) -> Array:
         """The weight of each length from 1 to k."""

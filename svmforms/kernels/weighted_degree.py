@@ -8,10 +8,9 @@ import numpy as np
 
 from ..arrays import Array, Matrix, take
 from ..machine import compiled, in_parallel
-from ..parameters import require_whole
 from .base import Gram, Kernel, _tiled
 from .samples import Letters, as_strings
-from .spectrum import LONGEST_KMER, Vocabulary, counted_product, falling_weights
+from .spectrum import Vocabulary, counted_product, falling_weights, require_length
 
 LANES = 512  # strings that are compared with another at once
 FEW = 64  # too few to fill the lanes
@@ -32,7 +31,7 @@ class WeightedDegree(Kernel):
     degree: int = 3
 
     def validate(self) -> None:
-        require_whole("degree, the length of the longest k-mer,", self.degree, LONGEST_KMER)
+        require_length("degree", self.degree)
 
     def check(self, X: Any) -> Matrix:
         return as_strings(X)
