@@ -125,6 +125,8 @@ def _read(result: Any, name: str, size: int) -> tuple[Fault | None, tuple[Array,
     except Exception:
         shown = " ".join(reprlib.repr(result).split())
         return Fault("shape", f"does not return real numbers as ({name}, b)", f"it returns {shown}"), None
+    if vector.size == 1 < b.size == size:
+        return Fault("shape", f"returns (b, {name}) instead of ({name}, b)"), None
     if vector.shape not in ((size,), (size, 1), (1, size)) and not vector.size == size == 1:
         return Fault("shape", f"{name} has the wrong shape", f"it is {vector.shape}, and should be ({size},)"), None
     if b.size != 1:
@@ -137,16 +139,23 @@ def _read(result: Any, name: str, size: int) -> tuple[Fault | None, tuple[Array,
 
 
 def fit_estimator(estimator: Any, X: Array, y: Array, C: float) -> tuple[Array, float]:
-    """w and b of a copy of a scikit-learn estimator, given this C and, if its kernel is a name, the linear one."""
+    """w and b of a copy of an estimator, given this C and, if its kernel is a name, the linear one."""
     from sklearn.base import clone
 
-    model = estimator() if isinstance(estimator, type) else clone(estimator)
-    known = model.get_params()
+    model = estimator() if isinstance(estimator, type) else clone(estimator, safe=False)
+    plain = not hasattr(model, "get_params")  # a class of one's own, whose settings are its attributes
+    known = vars(model) if plain else model.get_params()
     settings: dict[str, Any] = {key: C for key in known if key.rpartition("__")[2] == "C"}
     if not settings:
         raise InputError(f"{type(model).__name__} has no parameter named C")
     settings |= {key: "linear" for key in known if key.rpartition("__")[2] == "kernel" and isinstance(known[key], str)}
-    model.set_params(**settings).fit(X, y)
+    if not hasattr(model, "decision_function"):
+        raise InputError(f"{type(model).__name__} has no decision_function, from which to read w and b")
+    if plain:
+        known.update(settings)
+    else:
+        model.set_params(**settings)
+    model.fit(X, y)
     p, probes = X.shape[1], np.vstack([X, X / 3])
     f = np.ravel(model.decision_function(np.vstack([np.zeros(p), np.eye(p), probes])))
     w, b = f[1 : p + 1] - f[0], f[0]

@@ -49,7 +49,7 @@ def judge_dual(case: Case, alpha: Array, b: float, tol: float) -> Fault | None:
     i = int(np.maximum(floors - b, b - ceilings).argmax())
     margin = y[i] * (scores[i] + b)
     rule = "is above 0, so yf(x) should be at most 1" if margin > 1 else "is below C, so yf(x) should be at least 1"
-    detail = f"alpha[{i}] = {alpha[i]:.6g} {rule} on row {i}, but it is {margin:.6g}"
+    detail = f"alpha[{i}] = {alpha[i]:.6g} {rule} on row {i}, but it is {margin + 0.0:.6g}"
     if low > high:
         return Fault(
             "not optimal",

@@ -15,7 +15,7 @@ from .cases import KERNELS, Case
 
 @dataclass(frozen=True, eq=False)
 class Failure:
-    """A broken condition, and the smallest input found that breaks it. `case` is None if the solver never ran."""
+    """A broken condition, and the smallest input found that breaks it. `case` is None if no input is to blame."""
 
     condition: str  # a short fixed name, for programs
     message: str

@@ -131,6 +131,8 @@ def _collect(job: _Job, status: int | None, options: Options) -> VerificationRep
 
 
 def _not_imported(message: str, detail: str, options: Options) -> Failure:
+    if message == "does not finish":
+        detail += '. Put any demonstration under `if __name__ == "__main__":`'
     return Failure("import", f"cannot be imported: {message}", detail, options)
 
 

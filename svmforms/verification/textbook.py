@@ -36,9 +36,8 @@ def smo_steps(K: Any, y: Any, C: float, tol: float = 1e-3) -> Iterator[Step]:
 
     def worst_pair() -> tuple[int, int]:
         """A row whose αy can rise needs b ≥ its wish. A row whose αy can fall needs b ≤ its wish."""
-        return int(np.where(alpha != ahead, wish, -np.inf).argmax()), int(
-            np.where(alpha != behind, wish, np.inf).argmin()
-        )
+        floors, ceilings = np.where(alpha != ahead, wish, -np.inf), np.where(alpha != behind, wish, np.inf)
+        return int(floors.argmax()), int(ceilings.argmin())
 
     i, j = worst_pair()
     while wish[i] - wish[j] > tol:  # no b satisfies both

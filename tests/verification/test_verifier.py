@@ -107,6 +107,43 @@ def test_estimators():
     assert "not linear" in curved.failures[0].detail
 
 
+class Homemade:
+    def __init__(self, C=1.0, sign=1):
+        self.C, self.sign = C, sign
+
+    def fit(self, X, y):
+        self.w, self.b = textbook_primal(X, y, self.C)
+
+    def decision_function(self, X):
+        return X @ self.w + self.sign * self.b
+
+
+def test_a_class_of_ones_own_needs_nothing_from_scikit_learn():
+    mine = Homemade(C=7)
+    assert sf.verify(Homemade)
+    assert sf.verify(mine)
+    assert vars(mine) == {"C": 7, "sign": 1}
+    assert sf.verify(Homemade(sign=-1)).failures[0].message == "b has the wrong sign"
+
+
+@pytest.mark.parametrize(
+    ("solver", "kind", "message"),
+    [
+        (lambda X, y, C: textbook_primal(X, y, C), "dual", "takes X, but is given the kernel matrix K"),
+        (lambda X, y, C: sf.textbook_smo(X @ X.T, y, C), "dual", "takes X, but is given the kernel matrix K"),
+        (sf.textbook_smo, "primal", "takes K, but is given the features X"),
+        (lambda K, y, C: sf.textbook_smo(K, y, C)[::-1], "dual", "returns (b, alpha) instead of (alpha, b)"),
+    ],
+)
+def test_another_calling_convention_is_named_first(solver, kind, message):
+    assert sf.verify(solver, kind=kind).failures[0].message == message
+
+
+def test_an_arguments_name_alone_is_no_fault():
+    assert sf.verify(lambda X, y, C: sf.textbook_smo(X, y, C))
+    assert sf.verify(lambda X, y, C: sf.textbook_smo(X, y, min(C, 100))).failures[0].condition != "kind"
+
+
 def test_a_hang_is_shrunk_and_the_callers_alarm_survives():
     before = signal.signal(signal.SIGALRM, print)
     signal.alarm(100)
