@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from .cells import TEXT, key, tidy
+from .cells import TEXT, key
 from .columns import find
 from .grid import Grid, read_grid
 from .labels import LABEL_NAMES
@@ -18,18 +18,18 @@ from .text import read_lines
 
 def labels_for(names: list[str], options: Options) -> tuple[str, list[str], bool]:
     """The labels' title, each sample's label or an empty text, and whether they were matched by name."""
-    names = list(map(tidy, names))
+    names = list(map(key, names))
     try:
         lines = read_lines(Path(options.label_file or ""), options.encoding)
         grid = read_grid(lines, Options(), set())
-        corner = tidy(grid.header[0] if grid.header else grid.cells[0, 0])
+        corner = key(grid.header[0] if grid.header else grid.cells[0, 0])
         if not corner or corner in names:  # as R heads its row numbers, or else plainly a sample
             grid = read_grid(lines, Options(header=not corner), set())
         if options.label is None and grid.cells.shape[1] > 2:
             raise InputError("it has more than two columns; name the labels' with --label")
         column = find(grid, ["last" if options.label is None else options.label], "--label")[0]
         labels = grid.cells[:, column].tolist()
-        listed = list(map(tidy, grid.cells[:, 0].tolist())) if column else []
+        listed = list(map(key, grid.cells[:, 0].tolist())) if column else []
         if known := set(listed) & set(names):
             for these, file in (listed, "it"), (names, "the data"):
                 if repeated := [name for name, times in Counter(these).items() if times > 1 and name in known]:

@@ -28,9 +28,14 @@ def read_table(lines: list[str], options: Options, schema: dict[str, Any] | None
     if unused:
         notes.append(listing([columns[j]["name"] for j in unused]))
 
+    def label_place(row: int) -> str:
+        if options.label_file and grid.named:
+            return f"sample {show(grid.cells[row, 0])} in {options.label_file}"
+        return f"row {row + 1}" if label is None or options.label_file else grid.where(row, label)
+
     y, rows, dropped = read_labels(
         [""] * len(grid.cells) if label is None else grid.cells[:, label].tolist(),
-        lambda row: f"row {row + 1}" if label is None else grid.where(row, 0 if options.label_file else label),
+        label_place,
         options,
         grid.notation,
         optional=bool(schema),

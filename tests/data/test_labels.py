@@ -17,7 +17,7 @@ def labelled(load, tmp_path):
 @pytest.mark.parametrize(
     ("labels", "options"),
     [
-        ("sample,tumour\ns3,b\ns9,c\ns1,a\ns2,a\n", {}),
+        ("sample,tumour\nS3,b\ns9,c\ns1,a\ns2,a\n", {}),
         ("sample;tumour;age\ns3;b;5\ns1;a;6\ns2;a;7\n", {"label": "tumour"}),
         ('"","x"\n"1",a\n"2",a\n"3",b\n', {}),
         ("a\na\nb\n", {}),
@@ -50,7 +50,7 @@ def test_a_label_file_for_fasta(labelled):
 @pytest.mark.parametrize(
     ("labels", "message"),
     [
-        ("id,class\ns1,a\ns3,b\n", "column 3: the label is missing; --drop-missing"),
+        ("id,class\ns1,a\ns3,b\n", "sample 's2' in .*labels.csv: the label is missing; --drop-missing"),
         ("id,class\ns1,a\ns1,b\ns2,a\ns3,b\n", "two samples named 's1'"),
         ("id,class\nt1,a\nt2,a\nt3,b\n", "are not the samples'"),
         ("class\na\nb\n", "2 labels for 3 samples"),
