@@ -74,6 +74,8 @@ def titled(solutions: Any) -> list[tuple[str, Solution | None]]:
     """A title for each solution. A comparison gives each formulation's best, or None where it has none."""
     if isinstance(solutions, Mapping):
         return [(str(name), _checked(solution)) for name, solution in solutions.items()]
+    if isinstance(solutions, Solution):
+        solutions = [solutions]
     if not isinstance(solutions, Comparison):
         return [(_name(_checked(solution)), solution) for solution in solutions]
     groups: dict[str, list[Any]] = {}

@@ -17,7 +17,8 @@ MOST_FIGURES = 120  # cells of a grid that are given their number
 
 def gap_against_time(runs: Mapping[str, tuple[Any, Any]], ax: Any = None) -> Any:
     """A line for each name's (seconds, gaps), on log scales. Gaps below 1e-16 are drawn there."""
-    pairs = {name: [np.asarray(part, float) for part in run] for name, run in runs.items()}
+    named = runs.items() if isinstance(runs, Mapping) else ()
+    pairs = {name: [np.asarray(part, float) for part in run] for name, run in named}
     if not pairs or any(len(run) != 2 or run[0].ndim != 1 or run[0].shape != run[1].shape for run in pairs.values()):
         raise InputError("give a mapping from each name to (seconds, gaps), two lists of the same length")
     ax = style.axes(ax)

@@ -22,7 +22,10 @@ def dimensions(data: Data) -> int:
 
 
 def has_boundary(solution: Solution) -> bool:
-    """Whether w is more than what rounding leaves of a sum Σαᵢyᵢφ(xᵢ) that cancels, whose direction means nothing."""
+    """Whether w is more than what rounding leaves of a sum Σαᵢyᵢφ(xᵢ) that cancels, whose direction means nothing.
+
+    The certificate makes most such w exactly 0, but not OSQP's own w, nor one that comes with its b, as in a trace.
+    """
     data = solution.data
     spread = np.ptp((solution.margins * data.signs)[data.weights > 0])
     if solution.margin == np.inf or spread > 1e-9:

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.transforms import ScaledTranslation
 
@@ -49,9 +50,15 @@ def axes(ax: Any = None, three: bool = False) -> Any:
     """The given axes, or those of a new figure, in this style. Flat axes give way to 3-D ones where `three` asks."""
     if ax is None:
         ax = panels(1)[0]
+    if not isinstance(ax, Axes):
+        raise InputError(f"ax must be one matplotlib axes, not a {type(ax).__name__}")
     if (ax.name == "3d") != three:
-        flat, ax = ax, ax.figure.add_subplot(ax.get_subplotspec(), projection="3d" if three else None)
-        flat.remove()
+        old, cell, kind = ax, ax.get_subplotspec(), "3d" if three else None
+        if cell is None:
+            ax = old.figure.add_axes(old.get_position().bounds, projection=kind)
+        else:
+            ax = old.figure.add_subplot(cell, projection=kind)
+        old.remove()
     ax.tick_params(colors=GREY, labelcolor=INK, labelsize=9)
     if not three:
         ax.spines[["top", "right"]].set_visible(False)

@@ -107,11 +107,27 @@ def test_other_data_are_drawn_at_their_scores(X, kernel):
     np.testing.assert_allclose(shown, solution.decision_function(X))
 
 
-@pytest.mark.parametrize("solver", ["smo", "osqp"])  # OSQP leaves a w of about 1e-17
+@pytest.mark.parametrize("solver", ["smo", "osqp"])
 def test_a_zero_w_has_no_boundary_and_says_so(solver):
     ax = sf.plots.boundary(sf.solve(P, *XOR, solver=solver))
     assert "w = 0" in ax.get_title()
     assert not level_lines(ax)
+
+
+def test_a_w_that_is_only_rounding_has_no_boundary():
+    solution = sf.solve(sf.Penalised(0.7), [[0.2], [0.25], [0.3]], [1, 0, 1], solver="osqp")
+    assert "w = 0" in sf.plots.boundary(solution).get_title()
+
+
+def test_axes_placed_by_hand_give_way_to_3d_ones():
+    figure = plt.figure()
+    ax = sf.plots.boundary(sf.solve(P, *blobs(10, 3)), figure.add_axes((0.1, 0.1, 0.5, 0.5)))
+    assert (ax.name, figure.axes) == ("3d", [ax])
+    assert ax.get_position(original=True).bounds == pytest.approx((0.1, 0.1, 0.5, 0.5))
+
+
+def test_one_solution_is_one_panel():
+    assert len(sf.plots.side_by_side(sf.solve(P, *XOR))) == 1
 
 
 def test_a_tiny_w_that_is_real_keeps_its_boundary():
@@ -240,6 +256,8 @@ def test_the_grid_has_each_candidates_score_in_its_place():
     ("call", "cause"),
     [
         (lambda: sf.plots.boundary(P), "takes a Solution"),
+        (lambda: sf.plots.boundary(sf.solve(P, *XOR), XOR[0]), "ax must be one matplotlib axes"),
+        (lambda: sf.plots.gap_against_time([[1, 2], [0.1, 0.01]]), "give a mapping"),
         (lambda: sf.plots.side_by_side([]), "no solutions"),
         (lambda: sf.plots.path(P), "regularisation_path"),
         (lambda: sf.plots.path(sf.regularisation_path(*XOR, kernel=sf.RBF(1)), of="w"), "linear kernel"),
