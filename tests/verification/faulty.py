@@ -129,7 +129,7 @@ DUAL = {
     "raises": (lambda K, y, C: (np.linalg.inv(K), smo(K, y, C))[1], "raises LinAlgError", 2),
     "exits": (lambda K, y, C: sys.exit(0), "exits instead of returning", 2),
     "returns nothing": (lambda K, y, C: None, "does not return", 2),
-    "returns b first": (after(lambda a, b, *_: (b, a)), "alpha has the wrong shape", 2),
+    "returns b first": (after(lambda a, b, *_: (b, a)), "(b, alpha) instead of", 2),
     "returns only the support": (after(lambda a, b, *_: (a[a > 0], b)), "alpha has the wrong shape", 3),
     "b for each row": (after(lambda a, b, *_: (a, b + 0 * a)), "b has the wrong shape", 2),
     "overwrites K": (overwrites_the_kernel, "changes its input K", 2),
