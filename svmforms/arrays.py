@@ -16,12 +16,18 @@ EPSILON = float(np.finfo(np.float64).eps)
 def as_floats(values: Any, name: str) -> Array:
     """A finite float64 array of any shape."""
     try:
-        array = np.asarray(values)
+        array = np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else np.asarray(values)
         if array.dtype.kind in "cMm":
             raise TypeError(f"{array.dtype} data is not supported")
         array = np.asarray(array, dtype=np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{name} must hold real numbers, in rows of equal length: {error}") from None
+        texts = [
+            column
+            for column, dtype in (values.dtypes.items() if hasattr(values, "select_dtypes") else ())
+            if dtype.kind not in "biuf"
+        ]
+        advice = f". Encode the column {texts[0]!r}, as with pandas.get_dummies, or leave it out" if texts else ""
+        raise InputError(f"{name} must hold real numbers, in rows of equal length: {error}{advice}") from None
     if not _finite(array):
         place = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0]
         raise _not_finite(name, np.atleast_1d(array)[tuple(place)], *place[:2])
@@ -93,10 +99,15 @@ def centred(X: Matrix) -> tuple[Matrix, Array]:
     return X, origin
 
 
+def fingerprints(X: Matrix) -> Array:
+    """One number for each row, which depends on its content alone."""
+    direction = np.random.default_rng(0).uniform(1, 2, X.shape[1])
+    return np.einsum("ij,j->i", X, direction) if isinstance(X, np.ndarray) else X @ direction
+
+
 def twins(X: Matrix, labels: Array | None = None) -> Array:
     """For each row, the index of one row that stands for all those equal to it, in label too if any are given."""
-    direction = np.random.default_rng(0).uniform(1, 2, X.shape[1])
-    key = np.einsum("ij,j->i", X, direction) if isinstance(X, np.ndarray) else X @ direction
+    key = fingerprints(X)
     if labels is not None:
         key = np.where(labels > 0, key, np.pi - key)
     order = np.argsort(key)

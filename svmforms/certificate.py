@@ -71,17 +71,24 @@ def examine(formulation: Formulation, problem: Problem, candidate: Candidate, to
 
 
 @np.errstate(all="ignore")
-def estimate(formulation: Formulation, problem: Problem, candidate: Candidate, tol: float) -> Verdict:
-    """The verdict if the candidate's own scores, where it has any, are right. A solver may steer by it."""
+def estimate(
+    formulation: Formulation, problem: Problem, candidate: Candidate, tol: float, as_given: bool = False
+) -> Verdict:
+    """The verdict if the candidate's own scores, where it has any, are right. A solver may steer by it.
+
+    Unless the candidate is to be judged `as_given`, the verdict may be for w = 0, where that is no worse.
+    """
     gram, alpha, w = problem.gram, candidate.alpha, candidate.w
     beta, box = problem.y * alpha, formulation.box(problem, alpha)
     if gram.features is None:
         scores = gram.times(beta) if candidate.scores is None else candidate.scores
-        pull, norm2 = None, max(0.0, float(beta @ scores))
+        pull = None
     else:
         pull = box.pull(alpha)
         w = pull if w is None else w
-        scores, norm2 = gram.features @ w, float(w @ w)
+        scores = gram.features @ w
+    measured = Candidate(alpha, w, None, scores)
+    norm2 = measured.norm2(problem.y)
 
     multipliers, outside = _feasible_multipliers(problem, box, alpha, pull, norm2)
     dual, doubt = _dual_bound(formulation, multipliers)
@@ -96,9 +103,10 @@ def estimate(formulation: Formulation, problem: Problem, candidate: Candidate, t
     low, high = formulation.intercepts(box, Primal(problem, scores, 0.0, norm2, w, multipliers))
     best = judged(1.0, (low, high))
     if best.gap > 1e-14 or best.violation > 0:
-        others = (judged(t, (t * low, t * high)) for t in _hairs(best.point.margins, tol))
+        longest = 1e-12 if best.gap <= tol and best.violation == 0 else min(tol, 1e-6)
+        others = (judged(t, (t * low, t * high)) for t in _hairs(best.point.margins, longest))
         best = min([best, *others], key=lambda trial: trial.gap + 2 * trial.violation)
-    if (formulation.shrinks_to_zero or _only_rounding(gram, alpha, scores)) and candidate.b is None:
+    if not as_given and candidate.b is None and (formulation.shrinks_to_zero or _only_rounding(gram, alpha, scores)):
         zero = judged(0.0, formulation.intercepts(box, Primal(problem, 0 * scores, 0.0, 0.0, None, multipliers)))
         real = best.gap <= 1e-10 and np.ptp(scores) > 1e-6  # at the threshold, w = 0 is one optimum among many
         best = zero if zero.gap <= best.gap + 1e-14 and not real else best
@@ -107,7 +115,10 @@ def estimate(formulation: Formulation, problem: Problem, candidate: Candidate, t
     worst = int(residuals.argmax())
     feasibility, row = float(max(best.violation, outside)), int(problem.map.rows[worst])
     certificate = Certificate(float(best.primal), float(dual), best.gap, feasibility, float(residuals[worst]), row, tol)
-    return Verdict(certificate, Candidate(alpha, w, None, scores), best.point, best.stretch, best.intercepts, box)
+    stretch = best.stretch
+    if stretch > 1 and ((box.lower <= alpha * stretch) & (alpha * stretch <= box.upper)).all():
+        measured, stretch = measured.scaled(stretch), 1.0  # α has room to stretch with w
+    return Verdict(certificate, measured, best.point, stretch, best.intercepts, box)
 
 
 class _Trial(NamedTuple):
@@ -152,15 +163,15 @@ def _only_rounding(gram: Gram, alpha: Array, scores: Array) -> bool:
     """Whether w is all that rounding left of terms which cancel."""
     if not 0 < (size := np.abs(scores).max()) < 1e-6:
         return False
-    return bool(size <= 8 * gram.precision * np.sqrt(alpha**2 @ gram.diagonal * gram.diagonal.max()))
+    return bool(size <= 1e-11 * np.sqrt(alpha**2 @ gram.diagonal * gram.diagonal.max()))
 
 
-def _hairs(margins: Array, tol: float) -> set[float]:
+def _hairs(margins: Array, longest: float) -> set[float]:
     """Factors just over 1 that lift onto the margin the rows which rounding, or the tolerance, left just inside it.
 
     The classifier is the same, but at large C each such row would otherwise cost C times its shortfall.
     """
-    short = margins[(margins < 1) & (margins >= 1 - min(tol, 1e-3))]
+    short = margins[(margins < 1) & (margins >= 1 - longest)]
     lowest = (short[short >= 1 - reach].min(initial=1) for reach in ((1e-12, 1e-9, 1) if len(short) else ()))
     return {(1 + 4 * EPSILON) / m + (1 - m) / 1000 for m in map(float, lowest) if m < 1}
 

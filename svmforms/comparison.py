@@ -10,12 +10,13 @@ import numpy as np
 
 from .contract import Formulation
 from .conversion import ON_THE_PATH, Place
-from .errors import Infeasible, InputError, NotCertified, SVMError, Unsupported
+from .errors import Infeasible, InputError, NotCertified, SVMError
 from .formulations import catalogue
 from .formulations.budget import Budget
 from .formulations.hard_margin import HardMargin
 from .formulations.penalised import Penalised
 from .kernels.base import Kernel
+from .kernels.numeric import RBF, ProductKernel
 from .model import require_dense
 from .problem import Data, Problem
 from .solution import Solution
@@ -131,14 +132,16 @@ def compare(
     if C is not None and budget is not None:
         raise InputError("give C or budget, not both: each determines the other")
     problem = Problem.of(Data.check(X, y, kernel, sample_weight))
+    solvers = [solvers] if isinstance(solvers, str | Solver) else solvers
     chosen = [solver if solver == "auto" else named(solver) for solver in solvers or ("osqp", "smo")]
     if any(isinstance(solver, Cvxpy) for solver in chosen):
         require_dense(problem)
+    warm_up = RBF(1) if isinstance(problem.data.kernel, ProductKernel) else None
     for solver in chosen:  # so that no row's time includes imports or compiling
         with suppress(SVMError):
-            solve(Penalised(1), [[0], [1], [2]], [0, 1, 1], solver=solver)
+            solve(Budget(1), [[0], [1], [2]], [0, 1, 1], kernel=warm_up, solver=solver)
     place = Place(Budget(budget) if budget is not None else Penalised(1.0 if C is None else C), problem)
-    reference = solve_problem(Penalised(place.point.C), problem, tol=tol)
+    reference = solve_problem(Penalised(place.point.C), problem, start=place.exact)
 
     groups: list[tuple[Any, list[Row]]] = [(item, []) for item in _listed(formulations)]
     for (item, rows), solver in progress([(group, solver) for group in groups for solver in chosen]):
@@ -151,8 +154,8 @@ def compare(
 
 def _listed(formulations: Any) -> list[Any]:
     if not isinstance(formulations, str):
-        items = list(formulations)
-        if all(issubclass(item if isinstance(item, type) else type(item), Formulation) for item in items):
+        items = list(formulations) if isinstance(formulations, Iterable) else [formulations]
+        if items and all(issubclass(item if isinstance(item, type) else type(item), Formulation) for item in items):
             return items
     elif formulations in ("main", "all"):
         return list(catalogue.MAIN if formulations == "main" else catalogue.ALL)
@@ -164,7 +167,7 @@ def _matched(item: Any, place: Place) -> Formulation:
         return item
     if item is HardMargin or item is type(place.source):
         return HardMargin() if item is HardMargin else place.source
-    return place.match(item).formulation if issubclass(item, ON_THE_PATH) else item(C=place.point.C)
+    return place.equivalent(item) if issubclass(item, ON_THE_PATH) else item(C=place.point.C)
 
 
 def _row(item: Any, place: Place, solver: Any, tol: float, reference: Solution) -> Row:
@@ -177,7 +180,7 @@ def _row(item: Any, place: Place, solver: Any, tol: float, reference: Solution) 
     except NotCertified as error:
         row.status, row.reason, solution = "not certified", str(error), error.solution
     except (Infeasible, InputError) as error:
-        row.status, row.reason = "unsupported" if isinstance(error, Unsupported) else "infeasible", str(error)
+        row.status, row.reason = "infeasible" if isinstance(error, Infeasible) else "unsupported", str(error)
         return row
     row.seconds, row.solution = time.perf_counter() - start, solution
     row.objective, row.margin, row.support = solution.objective, solution.margin, len(solution.support)

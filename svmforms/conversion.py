@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import astuple, dataclass, replace
+from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
@@ -66,14 +67,20 @@ class Place:
             solution = solve_problem(formulation, problem)
         except Infeasible as error:
             raise InputError(f"{formulation!r} has no solution: {error}; {_useful_budgets(problem, error)}") from error
-        if isinstance(formulation, PathFormulation) and not (solution.stretch and solution.alpha.any()):
+        if isinstance(formulation, PathFormulation) and solution.margin == math.inf:
             raise InputError(
                 f"{formulation!r} gives w = 0, which no other form does: {_useful_range(formulation, problem)}"
             )
         with own_threads():
             exact = finished(task, solution.candidate)
-            self.point = summarise(problem, _penalty(formulation, task.form, exact), exact)
-            self.ends = [self._end(exact, sign, kind) for sign in (-1, 1) for kind in self._stretches()]
+            self.point = summarise(problem, _penalty(task.formulation, problem, task.form, exact), exact)
+            self.zero = solution.margin == math.inf or self.point.slack >= 2 * problem.smaller_class * (1 - 1e-14)
+        self.exact = exact
+
+    @cached_property
+    def ends(self) -> list[Summary]:
+        with own_threads():
+            return [self._end(self.exact, sign, kind) for sign in (-1, 1) for kind in self._stretches()]
 
     def _stretches(self) -> list[str]:
         """The kinds of piece along which the source stays solved. ν and its like do not fix w's length."""
@@ -82,42 +89,56 @@ class Place:
 
     def _end(self, exact: Candidate, sign: int, kind: str) -> Summary:
         problem, (C, slack, _, norm) = self.problem, astuple(self.point)
-        walk = pieces(problem.gram, problem.y, problem.weights, C, exact, sign)
-        far = C + sign * sum(piece.length for piece in takewhile(lambda piece: getattr(piece, kind), walk))
+        if self.zero:  # which is then so for every C
+            far = sign * math.inf
+        else:
+            walk = pieces(problem.gram, problem.y, problem.weights, C, exact, sign)
+            far = C + sign * sum(piece.length for piece in takewhile(lambda piece: getattr(piece, kind), walk))
         far = far if far > 1e-9 * C else 1e-200 * C  # for C → 0, at which the formulae divide
         if kind == "proportional":
             ratio = far / C
             return Summary(far, slack + (1 - ratio) * norm**2 / C, self.point.total * ratio, norm * ratio)
         return Summary(far, slack, norm**2 + (slack and far * slack), norm)
 
+    def equivalent(self, to: Any) -> Formulation:
+        """The formulation of this class that gives the same classifier."""
+        if not issubclass(to, PathFormulation):
+            return to(self.point.C)
+        if self.zero and to is not Budget:
+            raise InputError(f"{self.source!r} gives w = 0 on these data, and {to.__name__} has no parameter for that")
+        return to(2 * self.problem.smaller_class if self.zero else to.parameter_at(self.point, self.problem.size))
+
     def match(self, to: type[Formulation]) -> Match:
         _require_on_path(to)
         point, size = self.point, self.problem.size
         note = getattr(to, "caveat", "") or getattr(self.source, "caveat", "")
         if issubclass(to, HardMargin):
-            if min(end.slack for end in self.ends) > 1e-9:
+            if min(end.slack for end in self.ends) > 1e-9 * self.problem.weights.min():
                 raise InputError(
                     f"{self.source!r} leaves a total slack of {point.slack:.6g}, so it is not the hard margin"
                 )
             return Match(to(), (0.0, 0.0), note)
-        if issubclass(to, PathFormulation) and point.slack >= 2 * self.problem.smaller_class * (1 - 1e-13):
-            if to is Budget:
-                return Match(to(2 * self.problem.smaller_class), (2 * self.problem.smaller_class, math.inf), note)
-            raise InputError(f"{self.source!r} gives w = 0 on these data, and {to.__name__} has no parameter for that")
+        formulation = self.equivalent(to)
+        if to is Budget and self.zero:
+            return Match(formulation, (2 * self.problem.smaller_class, math.inf), note)
         values = [to.parameter_at(p, size) if issubclass(to, PathFormulation) else p.C for p in (point, *self.ends)]
         low, high = (0.0 if value < 1e-150 else value for value in (min(values), max(values)))
         interval = (values[0], values[0]) if np.isclose(low, high, rtol=1e-12, atol=0) else (low, high)
-        return Match(to(values[0]), interval, note)  # type: ignore[call-arg]
+        return Match(formulation, interval, note)
 
 
-def _penalty(formulation: Any, form: Any, exact: Candidate) -> float:
+def _penalty(formulation: Any, problem: Problem, form: Any, exact: Candidate) -> float:
     """The C of this solution. Where no α is at its limit, only the formulation's own parameter can say."""
     if isinstance(form, BoxDual):
         return float(formulation.C)
-    C = form.problem.penalty(exact.alpha)
-    point = summarise(form.problem, C, exact)
+    C = problem.penalty(exact.alpha)
+    point = summarise(problem, C, exact)
     here, doubled = (np.subtract(*form.balance(replace(point, C=value))) for value in (C, 2 * C))
-    return C if point.slack > 1e-9 or here == doubled else max(C, float(C * (1 + here / (here - doubled))))
+    return (
+        C
+        if point.slack > 1e-9 * problem.weights.min() or here == doubled
+        else max(C, float(C * (1 + here / (here - doubled))))
+    )
 
 
 def _require_on_path(kind: Any) -> None:

@@ -28,6 +28,15 @@ class Candidate:
         w, scores = (None if part is None else part * factor for part in (self.w, self.scores))
         return Candidate(self.alpha * factor, w, None, scores)
 
+    def norm2(self, y: Array) -> float:
+        """‖w‖², going by the candidate's own w or scores."""
+        return max(0.0, float((y * self.alpha) @ self.scores if self.w is None else self.w @ self.w))
+
+    def for_penalty(self, y: Array, ratio: float) -> "Candidate":
+        """A start for C·ratio: α in proportion, but no larger than is best for the dual objective."""
+        norm2 = self.norm2(y)
+        return self.scaled(min(ratio, max(1, self.alpha.sum() / norm2)) if norm2 > 0 else ratio)
+
     def towards(self, other: "Candidate", t: float) -> "Candidate":
         """(1 − t)·self + t·other."""
         pairs = ((self.w, other.w), (self.scores, other.scores))

@@ -1,12 +1,14 @@
 """The whole regularisation path: the exact solution of `Penalised(C)` for every C."""
 
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .arrays import Array
-from .errors import InputError
+from .errors import InputError, NotCertified
 from .forms import BoxDual, Candidate, Summary
 from .formulations.budget import Budget
 from .formulations.nu import Nu
@@ -16,7 +18,7 @@ from .kernels.precomputed import StoredGram
 from .machine import own_threads
 from .problem import Data, Problem
 from .solution import Solution
-from .solvers.homotopy import pieces
+from .solvers.homotopy import Piece, pieces
 from .solving import certified, finished, make_task
 
 MOST_ROWS = 3000
@@ -26,12 +28,13 @@ PLACES = np.array(["outside", "on", "inside"])
 
 def regularisation_path(X: Any, y: Any, *, kernel: Kernel | None = None, sample_weight: Any = None) -> "Path":
     """α and w are linear in C between breakpoints, at each of which a row enters or leaves the margin."""
-    problem = Problem.of(Data.check(X, y, kernel, sample_weight), merge=False)
+    data = Data.check(X, y, kernel, sample_weight)
+    problem = Problem.of(data, merge=False)
     if len(problem.y) > MOST_ROWS:
         raise InputError(
             f"{len(problem.y):,} rows are too many for the path, which takes {MOST_ROWS:,}: solve at each C"
         )
-    return Path(problem)
+    return Path(replace(problem, data=replace(data, X=data.X.copy())))  # which `at` will need as it is now
 
 
 class Path:
@@ -44,18 +47,23 @@ class Path:
         # For each piece: where it starts, each row's place along it, and α and its slope on the rows that are free.
         self._starts: list[Summary] = []
         self._pieces: list[tuple[Array, Array, Array]] = []
-        with own_threads():
+        self.limit = np.inf  # the C beyond which float64 could not follow the path
+        with own_threads(), suppress(NotCertified):
             for piece in pieces(gram, problem.y, problem.weights, 0.0, None):
-                alpha, free = piece.start.alpha, piece.free
-                places = np.where(free, ON, np.where(piece.slope.alpha == 0, OUTSIDE, INSIDE)).astype(np.int8)
-                if self._pieces and np.array_equal(places, self._pieces[-1][0]):
-                    continue
-                total, norm2 = float(alpha.sum()), max(0.0, float((problem.y * alpha) @ piece.start.scores))
-                slack = max(0.0, total - norm2) / piece.C if piece.C else 2 * problem.smaller_class
-                self._starts.append(Summary(piece.C, slack if INSIDE in places else 0.0, total, norm2**0.5))
-                self._pieces.append((places, alpha[free], piece.slope.alpha[free]))
+                self._keep(piece)
+                self.limit = piece.C + piece.length
         self._C = np.array([start.C for start in self._starts])
         self._slack = np.minimum.accumulate([start.slack for start in self._starts])
+
+    def _keep(self, piece: Piece) -> None:
+        alpha, free = piece.start.alpha, piece.free
+        places = np.where(free, ON, np.where(piece.slope.alpha == 0, OUTSIDE, INSIDE)).astype(np.int8)
+        if self._pieces and np.array_equal(places, self._pieces[-1][0]):
+            return
+        total, norm2 = float(alpha.sum()), piece.start.norm2(self.problem.y)
+        slack = max(0.0, total - norm2) / piece.C if piece.C else 2 * self.problem.smaller_class
+        self._starts.append(Summary(piece.C, slack if INSIDE in places else 0.0, total, norm2**0.5))
+        self._pieces.append((places, alpha[free], piece.slope.alpha[free]))
 
     @property
     def breakpoints(self) -> Array:
@@ -116,4 +124,5 @@ class Path:
     def __repr__(self) -> str:
         span = f", from C = {self._C[1]:.6g} to {self._C[-1]:.6g}" if len(self.breakpoints) else ""
         slack = f"the total slack falls from {self._slack[0]:.6g} to {self._slack[-1]:.6g}"
-        return f"A path with {len(self.breakpoints)} breakpoints{span}; {slack}"
+        short = f". It stops at C = {self.limit:.6g}, where float64 gives out" if self.limit < np.inf else ""
+        return f"A path with {len(self.breakpoints)} breakpoints{span}; {slack}{short}"

@@ -36,6 +36,8 @@ class Data:
         n = samples.shape[0]
         if n == 0:
             raise InputError("X has no rows")
+        if samples.size <= 2**20:  # so that later changes to X reach no solution's `exact` or plots
+            samples = samples.copy()
         weights = _weights(sample_weight, n)
         classes, index = _labels(y, weights)
         return cls(samples, index, weights, classes, kernel, column_names(X))
@@ -161,6 +163,12 @@ class Problem:
     def smaller_class(self) -> float:
         """min(n₊, n₋), by weight."""
         return float(min(self.weights[self.y > 0].sum(), self.weights[self.y < 0].sum()))
+
+    def unweighted(self) -> "Problem":
+        """The same rows and Gram matrix, each of weight 1."""
+        plain = replace(self, weights=np.ones(len(self.y)))
+        plain.__dict__["gram"] = self.gram
+        return plain
 
     def penalty(self, alpha: Array) -> float:
         """The least C that allows this α."""

@@ -1,6 +1,5 @@
 """A classifier with its multipliers and its certificate."""
 
-import copy
 import math
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -29,7 +28,7 @@ class Solution(Facts):
 
     def __init__(self, formulation: Formulation, problem: Problem, verdict: Verdict, solver: str) -> None:
         point, self.data = verdict.point, problem.data
-        self.formulation, self.kernel, self.solver = copy.copy(formulation), problem.data.kernel, solver
+        self.formulation, self.kernel, self.solver = formulation, problem.data.kernel, solver
         self.certificate = verdict.certificate
         self.gap_before_finish: float | None = None
         self.objective = verdict.certificate.primal

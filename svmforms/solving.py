@@ -1,5 +1,6 @@
 """Choose a solver, run it, finish its answer and certify it."""
 
+import copy
 from functools import lru_cache, partial
 from typing import Any
 
@@ -55,7 +56,7 @@ def solve_problem(
 ) -> Solution:
     """`solve`, for data that are already checked. `start` is a warm start, for the solvers that can use one."""
     task = make_task(formulation, problem, tol, finish, start)
-    obvious = formulation.check(problem)
+    obvious = task.formulation.check(problem)
     chosen = choose(solver, task)
     problem.gram  # noqa: B018  (a stored kernel is checked now, while BLAS still has its threads)
     with own_threads():
@@ -74,7 +75,13 @@ def make_task(
 ) -> Task:
     if not isinstance(formulation, Formulation):
         raise InputError(f"the first argument must be a formulation, such as Penalised(C=1), not {formulation!r}")
-    formulation.validate()
+    formulation = copy.copy(formulation)
+    narrow = {
+        name: value for name, value in formulation.get_params(deep=False).items() if isinstance(value, np.floating)
+    }
+    formulation.set_params(
+        **{name: float(value) for name, value in narrow.items()}
+    )  # or float32 would spread to the bounds
     require_number("tol", tol)
     if not formulation.rotate and not isinstance(problem.data.kernel, FeatureKernel):
         raise Unsupported(
@@ -134,6 +141,8 @@ def certify(
     formulation.check(problem)
     if alpha is None and w is None:
         raise InputError("give the answer to judge: alpha and b, or w and b")
+    if w is None and not formulation.rotate:
+        raise InputError(f"α does not determine the w of {formulation!r}: give w")
     if w is not None:
         if not isinstance(problem.data.kernel, FeatureKernel):
             raise InputError(f"w cannot be judged with {problem.data.kernel!r}: give alpha")
@@ -151,7 +160,7 @@ def certify(
         b = float(_vector(b, "b", 1)[0])
         if gram.origin is not None:
             b += float(gram.origin @ (formulation.box(problem, alpha).pull(alpha) if w is None else w))
-    return task.judge(Candidate(alpha, w, b)).certificate
+    return estimate(task.formulation, problem, Candidate(alpha, w, b), tol, as_given=True).certificate
 
 
 def _vector(values: Any, name: str, size: int) -> Any:

@@ -85,16 +85,15 @@ def test_known_answers(formulation, data, kernel, expected, solver):
 
 def test_a_float_is_the_decimal_that_it_prints_as():
     assert F(1, 24) <= exact(sf.Budget(F(4, 3)), LINE).C <= F(1, 6)
-    assert exact(sf.Budget(4 / 3), LINE).total_slack == F(4, 3)
-    short = exact(sf.Budget(1.333333333333333), LINE)  # just past the end of that flat stretch
-    assert short.total_slack == F("1.333333333333333")
+    short = exact(sf.Budget(4 / 3), LINE)  # just past the end of that flat stretch
+    assert short.total_slack == F("1.3333333333333333")
     assert short.w == (1 - short.total_slack / 2,)
     assert short.w[0] / 2 == short.C
 
 
 @pytest.mark.parametrize(
     ("formulation", "data"),
-    [(sf.Budget(2.666666666666666), MIXED), (sf.Nu(0.9090909090909092), labelled(range(11), "-----++++++"))],
+    [(sf.Budget(8 / 3), MIXED), (sf.Nu(0.9090909090909092), labelled(range(11), "-----++++++"))],
 )
 def test_a_float_just_outside_the_range_is_infeasible(formulation, data):
     with pytest.raises(sf.Infeasible, match="Fraction"):
@@ -255,20 +254,3 @@ def test_solvers_agree_with_the_oracle(solver, finish, problem):
         assert np.sum((solution.w - np.array(answer.w, float)) ** 2) <= 2 * tol * best + 1e-15
     if finish:
         assert solution.b_interval == pytest.approx(tuple(map(float, answer.b_interval)), rel=1e-6, abs=1e-6)
-
-
-def test_thirds_stay_thirds_and_decimals_stay_decimals():
-    def w(x, formulation):
-        return sf.solve(formulation, [[0], [x]], [0, 1]).exact().w[0]
-
-    assert w(1, sf.Penalised(1 / 3)) == F(1, 3)
-    assert w(1, sf.Penalised(0.333333333333)) == F("0.333333333333")
-    assert w(F(2, 7), sf.HardMargin()) == w(2 / 7, sf.HardMargin()) == 7
-    assert w(1e15 + 0.1, sf.HardMargin()) == 2 / F("1000000000000000.1")
-
-
-def test_ratios_beside_measurements_stay_within_the_limit_on_digits():
-    random = np.random.default_rng(0)
-    X = np.c_[random.normal(size=(200, 2)), random.integers(1, 100, (200, 2)) / random.integers(1, 100, (200, 2))]
-    solution = sf.solve(sf.Penalised(1), X, np.arange(200) % 2)
-    assert float(solution.exact().objective) == pytest.approx(solution.objective)

@@ -24,9 +24,15 @@ def working(title: str) -> Iterator[Any]:
         def on_end(self, _: Any) -> None:
             pass
 
-    often = 0.5 if sys.stderr.isatty() else 10
+    live = sys.stderr.isatty()  # a log gets a line every ten seconds instead
+    often, end = (0.5, "") if live else (10, "\n")
     bar = tqdm(
-        desc=title, bar_format="{desc}: {elapsed}", delay=4 * min(often, 1), leave=False, mininterval=often, miniters=0
+        desc=title,
+        bar_format="{desc}: {elapsed}" + end,
+        delay=4 * min(often, 1),
+        leave=False,
+        mininterval=often,
+        miniters=0,
     )
     done = threading.Event()
 
@@ -35,7 +41,7 @@ def working(title: str) -> Iterator[Any]:
             bar.update(0)
 
     def counted(jobs: Any) -> Iterator[Any]:
-        bar.total, bar.bar_format = len(jobs), "{desc}: {n} of {total} done, {elapsed}"
+        bar.total, bar.bar_format = len(jobs), "{desc}: {n} of {total} done, {elapsed}" + end
         for job in jobs:
             yield job
             bar.update()

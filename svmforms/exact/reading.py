@@ -1,4 +1,4 @@
-"""The user's data and settings as rational numbers."""
+"""The user's data and settings as rational numbers. A float is the decimal that it prints as."""
 
 import copy
 import math
@@ -23,15 +23,10 @@ from ..problem import Data
 MOST_ROWS = 200
 MOST_ENTRIES = 1_000_000  # rows × the features that are not all zero
 MOST_DIGITS = 20_000  # rows × the digits of a kernel value, which is about the length of the answer's fractions
-RECURRING = 30  # the largest denominator that is recognised in a float; larger ones would lengthen every sum
 INSTEAD = "Use the solution's certificate, which bounds the float answer's error"
 
 
 def rational(value: Any) -> fmpq:
-    """A float is the decimal that it prints as, unless it is what float64 makes of a simple fraction, such as 1/3."""
-    if isinstance(value, float) and abs(value) < 1e6:
-        simple = Fraction(value).limit_denominator(RECURRING)
-        value = simple if float(simple) == value else value
     if isinstance(value, numbers.Rational):
         return fmpq(int(value.numerator), int(value.denominator))
     return fmpq(*Decimal(str(value)).as_integer_ratio())

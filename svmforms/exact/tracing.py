@@ -122,6 +122,6 @@ def _shortened(C: fmpq, low: fmpq, high: fmpq | None) -> fmpq:
 
 def _out_of_range() -> Infeasible:
     return Infeasible(
-        "read exactly, the parameter is outside the useful range for these data. "
+        "with each float read as the decimal it prints as, the parameter is outside the useful range for these data. "
         "If it is meant to be at the end of that range, give it as a Fraction"
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..arrays import Array
 from ..contract import Dual, Primal
-from ..forms import BoxDual, Summary, Witness
+from ..forms import BoxDual, Search, Summary, Witness
 from ..model import Model
 from ..problem import Problem
 from ..statement import Program, Statement
@@ -40,6 +40,9 @@ class HardMargin(PathFormulation):
 
     def box(self, problem: Problem, alpha: Array | None = None) -> BoxDual:
         return BoxDual.hinge(problem, math.inf)
+
+    def standard_form(self, problem: Problem) -> BoxDual | Search | None:
+        return super().standard_form(problem.unweighted())  # a weight changes nothing here, unless it is 0
 
     def balance(self, point: Summary, size: float) -> tuple[float, float]:
         return point.slack, 0.0

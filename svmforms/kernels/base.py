@@ -12,6 +12,7 @@ from ..arrays import EPSILON, Array, Matrix, as_matrix, take, twins
 from ..errors import InputError
 from ..parameters import Parameters
 
+DEAR = 1.5  # nanoseconds for a kernel value, above which it is quicker to keep than to compute again
 TILE = 2048  # rows and columns of kernel values held at a time
 
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
-from ..arrays import Array, Matrix, take, twins
+from ..arrays import Array, Matrix, fingerprints, take, twins
 from ..errors import InputError
 from ..machine import in_parallel, own_threads
 from ..parameters import require_whole
@@ -119,8 +119,7 @@ def _keys(X: Matrix) -> Array:
     """Something to sort samples by, which depends on their content alone."""
     if X.dtype == object:
         return X if X.ndim == 1 else np.array([repr(row) for row in X.tolist()], dtype=object)
-    direction = np.random.default_rng(0).uniform(1, 2, X.shape[1])
-    return X @ direction if sparse.issparse(X) else np.einsum("ij,j->i", X, direction)
+    return fingerprints(X)
 
 
 class LeanGram(FeatureGram):

@@ -1,10 +1,14 @@
 """The least total slack of any classifier, with a witness that is checked against the data."""
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import EPSILON, Array, dense
 from ..forms import BoxDual, Witness
 from ..interrupts import interruptible
+from ..kernels.base import Gram
+from ..kernels.features import Linear
 from ..problem import DENSE_ROWS, Problem
 
 MOST_ENTRIES = 50_000_000  # in the linear program
@@ -24,11 +28,11 @@ def _least_slack(problem: Problem) -> Witness | None:
         features = gram.factor()[0]
     twins = gram.twins()
     basis = None if features is None else _whitened(features)
-    if basis is None or basis.shape[1] >= len(np.unique(twins)):
-        weights: Array | None = _contradictions(problem, twins)  # distinct rows are independent
+    if basis is None or basis.shape[1] >= len(np.unique(twins)):  # distinct rows are independent
+        weights = _contradictions(problem, twins)
+    elif (found := _linear_program(problem, basis)) is not None and _cancels(gram, features, problem.y * found):
+        weights = found
     else:
-        weights = _linear_program(problem, basis)
-    if weights is None or (features is not None and not _cancels(features, problem.y * weights)):
         return None
     point, total = None, float(weights.sum())
     if gram.features is not None and total > 0:
@@ -69,6 +73,16 @@ def _linear_program(problem: Problem, basis: Array) -> Array | None:
     return BoxDual.hinge(problem, 1).project(u * scale)
 
 
-def _cancels(features: Array, beta: Array) -> bool:
-    """Whether Σ βᵢφ(xᵢ) is zero to rounding, in each feature at its own scale."""
-    return bool((np.abs(beta @ features) <= 1e-11 * np.abs(beta).sum() * np.abs(features).max(axis=0)).all())
+def _cancels(gram: Gram, features: Any, beta: Array) -> bool:
+    """Whether Σ βᵢφ(xᵢ) is zero to rounding, in each feature, at the scale of the distances among its own rows."""
+    if not len(rows := beta.nonzero()[0]):
+        return True
+    used = features[rows] if gram.features is None else dense(gram.X[rows])
+    apart = used - used[0]
+    spread, allowed = np.abs(apart).max(axis=0), np.abs(features).max(axis=0)
+    if gram.features is not None:
+        allowed = spread
+        rounded = (spread > 0) & (EPSILON * np.abs(used[0]) > 1e-9 * spread)
+        if rounded.any() and not isinstance(gram.kernel, Linear):  # the feature map has lost the differences
+            return False
+    return bool((np.abs(beta[rows] @ apart) <= 1e-11 * np.abs(beta).sum() * allowed).all())

@@ -6,7 +6,7 @@ duplicates and low rank. The piece's end is found without naming b, so an empty 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from ..kernels.base import Gram
 from .finish import solve_rows
 
 TIE = 1e-11  # events closer than this, relatively, happen together
+SAFETY = 300  # a difference of up to this many rounding errors counts as none
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,71 +32,67 @@ class Piece:
     flat: bool  # whether w stays the same
     proportional: bool  # whether w stays in proportion to C
 
-    def after(self, distance: float) -> Candidate:
-        scores = self.start.scores + distance * self.slope.scores
-        return Candidate(self.start.alpha + distance * self.slope.alpha, scores=scores)
+    def end(self) -> Candidate:
+        start, slope = self.start, self.slope
+        w = None if start.w is None else start.w + self.length * slope.w
+        return Candidate(start.alpha + self.length * slope.alpha, w, None, start.scores + self.length * slope.scores)
 
 
 def pieces(gram: Gram, y: Array, weights: Array, C: float, start: Candidate | None, sign: int = 1) -> Iterator[Piece]:
-    """The pieces from the exact solution `start` at C (None at C = 0), upwards or, with a sign of −1, downwards."""
+    """The pieces from the exact solution `start` at C (None at C = 0), upwards or, with a sign of −1, downwards.
+
+    They end with an infinite piece or at C = 0, unless float64 gives out first: then `NotCertified` is raised.
+    """
     n = len(y)
     unit = BoxDual(gram, y, np.zeros(n), weights, np.zeros(n))
-    point = start or Candidate(np.zeros(n), scores=np.zeros(n))
+    point = start or Candidate(np.zeros(n), None if gram.features is None else 0 * gram.origin, None, np.zeros(n))
     for _ in range(1000 + 100 * n):
         piece = _piece(unit, C, point, sign)
         yield piece
         if piece.length == np.inf or (C := C + sign * piece.length) <= TIE * piece.length:
             return
-        point = piece.after(piece.length)
+        point = piece.end()
     raise NotCertified(f"the path makes no progress at C = {C:.6g}: standardise the features")
 
 
 def _piece(unit: BoxDual, C: float, point: Candidate, sign: int) -> Piece:
-    gram, y, weights, everyone = unit.gram, unit.y, unit.upper, np.arange(len(unit.y))
-    assert point.scores is not None
-    if C > 0:
+    gram, y, weights = unit.gram, unit.y, unit.upper
+    if C > 0:  # the first guess at the slope is that everything keeps in proportion to C
         dust = TIE * min(C, (point.alpha / weights).max()) * weights
         at_zero, at_limit = point.alpha <= dust, point.alpha >= C * weights - dust
-        alpha = np.where(at_zero, 0, np.where(at_limit, C * weights, point.alpha))
-        guess, guess_scores = np.where(at_limit, weights, alpha / C), point.scores / C
-    else:
-        alpha, at_zero, at_limit = point.alpha, unit.target * y <= 0, np.ones(len(y), bool)
-        guess = np.where(at_zero, weights * weights[~at_zero].sum() / (weights[at_zero].sum() or 1), weights)
-        guess_scores = gram.times(y * guess)
-    size = float(np.sqrt(guess**2 @ gram.diagonal * gram.diagonal.max()))  # of the terms that make up a score's slope
+        point = replace(point, alpha=np.where(at_zero, 0, np.where(at_limit, C * weights, point.alpha)))
+        guess = replace(point.scaled(1 / C), alpha=np.where(at_limit, weights, point.alpha / C))
+    else:  # the smaller class is at its limit, and the larger has the margin to itself
+        at_zero, at_limit = unit.target * y <= 0, np.ones(len(y), bool)
+        alpha = np.where(at_zero, weights * weights[~at_zero].sum() / (weights[at_zero].sum() or 1), weights)
+        guess = Candidate(alpha, None if point.w is None else unit.pull(alpha), None, gram.times(y * alpha))
+    blur = _blur(gram, guess, 1 / C if C > 0 else np.inf)
+    if C * blur > 1e-7:
+        raise NotCertified(f"float64 cannot follow the path beyond C = {C:.6g}")
 
     # Who is on the margin? Those whose residual is level with b, if b is pinned at all.
     residual = unit.target - point.scores
-    inside = at_limit & ~at_zero if C == 0 else at_limit
-    can_rise, can_fall = np.where(y > 0, ~inside, ~at_zero), np.where(y > 0, ~at_zero, ~inside)
-    if C == 0:
-        can_rise, can_fall = can_rise | at_zero, can_fall | at_zero
+    can_grow, can_shrink = ~at_limit | at_zero, ~at_zero if C > 0 else np.ones(len(y), bool)
+    can_rise, can_fall = np.where(y > 0, can_grow, can_shrink), np.where(y > 0, can_shrink, can_grow)
     top, bottom = residual[can_rise].max(initial=-np.inf), residual[can_fall].min(initial=np.inf)
-    level = 1e3 * EPSILON * (C * size + min(abs(top), abs(bottom)))
+    level = SAFETY * (C * blur + EPSILON * min(abs(top), abs(bottom)))
     on_margin = (can_rise & (residual >= bottom - level)) | (can_fall & (residual <= top + level))
-    rows = on_margin.nonzero()[0]
+    if sign > 0 and C > 0 and not (at_limit & ~on_margin).any():  # no slack is left: this is the hard margin
+        return Piece(C, np.inf, point, point.scaled(0), ~at_zero, flat=True, proportional=False)
 
-    # The slope keeps w's change least, with every row on the margin staying inside its moving box.
-    lower, upper = np.where(at_zero, 0, -np.inf), np.where(at_limit, sign * weights, np.inf)
-    beta, rate = sign * y * guess, sign * guess_scores
-    if len(rows):
-        before = beta[rows]
-        solve_rows(
-            BoxDual(gram, y, lower, upper, unit.ridge), rows, beta, -rate, _pull(gram, beta), 8 * EPSILON * size, 10**9
-        )
-        rate = rate + gram.product(everyone, rows, beta[rows] - before) if gram.features is None else gram.times(beta)
-    slope = y * beta
-    for exact in (0 * weights, sign * weights):
-        slope = np.where(np.abs(slope - exact) <= TIE * guess.max(), exact, slope)
-    free = (slope > lower) & (slope < upper)
-    still = 1e3 * EPSILON * size * (1 + np.abs(slope).max() / guess.max())
-    flat, proportional = np.ptp(rate) <= still, np.ptp(rate - sign * guess_scores) <= still
-    rate = 0 * rate if flat else rate
+    moving = BoxDual(gram, y, np.where(at_zero, 0, -np.inf), np.where(at_limit, sign * weights, np.inf), unit.ridge)
+    slope = _slope(moving, on_margin.nonzero()[0], guess.scaled(sign), sign * weights, blur)
+    still = SAFETY * max(_blur(gram, slope), blur if slope.w is None else 0)
+    flat = _negligible(gram, slope, guess, still)
+    proportional = _negligible(gram, slope.towards(guess.scaled(-sign), 0.5), guess, still)
+    if flat:
+        slope = replace(slope.scaled(0), alpha=slope.alpha)
 
     # The piece ends when an α meets a bound, or a row that can rise overtakes one that can fall.
-    closing = slope - sign * weights
-    ends = [_least(alpha, -slope, free), _least(C * weights - alpha, closing, free), C if sign < 0 else np.inf]
-    held_up = ~free & ((slope == lower) == (y > 0))
+    free, rate = (slope.alpha > moving.lower) & (slope.alpha < moving.upper), slope.scores
+    ends = [C if sign < 0 else np.inf, _least(point.alpha, -slope.alpha, free)]
+    ends.append(_least(C * weights - point.alpha, slope.alpha - sign * weights, free))
+    held_up = ~free & ((slope.alpha == moving.lower) == (y > 0))
     held_down = ~free & ~held_up
     if free.any():
         anchor = free.argmax()
@@ -104,15 +101,48 @@ def _piece(unit: BoxDual, C: float, point: Candidate, sign: int) -> Piece:
     elif not flat:
         apart, toward = residual[held_down] - residual[held_up, None], rate[held_down] - rate[held_up, None]
         ends.append(_least(apart, toward, (toward > still) & (apart > level)))
-    start = Candidate(alpha, scores=point.scores)
-    return Piece(C, min(ends), start, Candidate(slope, scores=rate), free, bool(flat), bool(proportional))
+    return Piece(C, min(ends), point, slope, free, flat, proportional)
+
+
+def _slope(moving: BoxDual, rows: Array, guess: Candidate, limit: Array, blur: float) -> Candidate:
+    """The slope that changes w least while each row on the margin stays inside its moving box."""
+    gram, y, w = moving.gram, moving.y, guess.w
+    beta, rate = y * guess.alpha, guess.scores
+    for _ in range(0 if not len(rows) else 1 if w is None else 2):  # the second time is for the digits of w
+        before = beta[rows]
+        carried, _ = solve_rows(moving, rows, beta, -rate, w, 8 * blur, 10**9)
+        if w is None:
+            rate = rate + gram.product(np.arange(len(y)), rows, beta[rows] - before)
+        else:
+            w = moving.pull(y * beta) if carried is None else carried
+            rate, blur = gram.features @ w, _blur(gram, Candidate(beta, w), blur)
+    alpha = y * beta
+    reach = TIE * np.minimum(np.abs(limit), np.abs(guess.alpha).max()) + 100 * EPSILON * np.abs(guess.alpha).max()
+    for exact in (0 * limit, limit):
+        alpha = np.where(np.abs(alpha - exact) <= np.minimum(reach, np.abs(limit) / 4), exact, alpha)
+    return Candidate(alpha, w, None, rate)
+
+
+def _blur(gram: Gram, slope: Candidate, most: float = 0.0) -> float:
+    """The rounding error in the scores of this slope.
+
+    Carrying w spares the digits that the terms of Kβ lose in cancelling: they count for no more than `most`.
+    """
+    size = np.sqrt(slope.alpha**2 @ gram.diagonal * gram.diagonal.max())
+    if slope.w is not None:
+        size = (abs(gram.features) @ np.abs(slope.w)).max() + min(size, most)
+    return float(gram.precision * size)
+
+
+def _negligible(gram: Gram, slope: Candidate, guess: Candidate, still: float) -> bool:
+    """Whether this slope of w is only rounding: in each feature at its own scale, or failing those in the scores."""
+    if slope.w is None:
+        return bool(np.ptp(slope.scores) <= still)
+    terms = abs(gram.features).T @ (np.abs(slope.alpha) + guess.alpha)
+    return bool((np.abs(slope.w) <= SAFETY * EPSILON * terms).all())
 
 
 def _least(distance: Array, speed: Array, among: Array) -> float:
     """The soonest arrival."""
     among = among & (speed > 0)
     return float((distance[among] / speed[among]).min(initial=np.inf))
-
-
-def _pull(gram: Gram, beta: Array) -> Array | None:
-    return None if gram.features is None else gram.features.T @ beta

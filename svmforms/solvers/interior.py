@@ -1,6 +1,6 @@
 """An interior-point method for tall problems with few explicit features, where a step costs one p × p solve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg, sparse
@@ -36,9 +36,10 @@ class Interior(Solver):
             return (finish_box if few_steps_away else _screened)(box, start, accuracy)  # only that gains by a start
 
         try:
-            return solve_standard(task, solve_box, task.start, task.tol)
+            answer = solve_standard(task, solve_box, task.start, task.tol)
         except Stalled as stall:
             return stall.candidate
+        return answer if isinstance(task.form, BoxDual) and not task.form.balanced else replace(answer, b=None)
 
 
 def _screened(box: BoxDual, start: Candidate | None, accuracy: float) -> Candidate:

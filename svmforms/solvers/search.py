@@ -37,14 +37,13 @@ class _Point:
 
 def summarise(problem: Problem, C: float, candidate: Candidate, accuracy: float = 0.0) -> Summary:
     """The four numbers of a solution of the penalised problem. The candidate must carry its scores."""
-    box, alpha, scores, w = BoxDual.hinge(problem, C), candidate.alpha, candidate.scores, candidate.w
+    box, alpha, scores = BoxDual.hinge(problem, C), candidate.alpha, candidate.scores
     slacks = np.maximum(0, 1 - problem.y * (scores + box.best_intercepts(scores)[0]))
     slack, noise = float(problem.weights @ slacks), max(2 * accuracy, 1e-7)
     unlimited = (alpha < box.upper * (1 - 1e-12)).all()  # only a row whose α is at its limit can truly have slack
-    if slack <= 1e-14 * problem.size or (unlimited and (slacks.max() <= noise or C * slack <= accuracy * alpha.sum())):
+    if slacks.max() <= 1e-13 or (unlimited and (slacks.max() <= noise or C * slack <= accuracy * alpha.sum())):
         slack = 0.0
-    norm2 = (problem.y * alpha) @ scores if w is None else w @ w
-    return Summary(C, slack, float(alpha.sum()), math.sqrt(max(0.0, norm2)))
+    return Summary(C, slack, float(alpha.sum()), math.sqrt(candidate.norm2(problem.y)))
 
 
 def search(task: Task, form: Search, solve_box: BoxSolver, start: Candidate | None, accuracy: float) -> Candidate:
@@ -89,7 +88,7 @@ def search(task: Task, form: Search, solve_box: BoxSolver, start: Candidate | No
                 task.require_feasible()
             if not 1e-30 < (C := point.C * math.exp(step)) / unit < 1e30:
                 break
-            start = _rescaled(problem, point.candidate, math.exp(step))
+            start = point.candidate.for_penalty(problem.y, math.exp(step))
         previous, current = point, max(final, min(current, point.miss**2 / 100))
     return best[1] if best[0] < math.inf else answer
 
@@ -124,9 +123,3 @@ def _outside(point: _Point, previous: _Point | None) -> tuple[float, bool]:
     if not needed > 0:
         needed = math.inf
     return direction * min(needed, max(10 * last, 1e-3), math.log(10) + last / 2), needed > 7 and last > 1
-
-
-def _rescaled(problem: Problem, answer: Candidate, ratio: float) -> Candidate:
-    """A start for C·ratio: α in proportion, but no larger than is best for the dual objective."""
-    norm2 = float((problem.y * answer.alpha) @ answer.scores)
-    return answer.scaled(min(ratio, max(1, answer.alpha.sum() / norm2)) if norm2 > 0 else ratio)

@@ -12,7 +12,7 @@ from ...arrays import Array, Matrix
 from ...contract import Formulation
 from ...errors import Infeasible, InputError, NotCertified, SVMError, Unsupported
 from ...forms import Candidate
-from ...kernels.base import Gram, Kernel, KernelSum, nonzero_rows
+from ...kernels.base import DEAR, Gram, Kernel, KernelSum, nonzero_rows
 from ...kernels.features import FeatureKernel
 from ...kernels.held import MOST_HELD, HeldGram
 from ...kernels.numeric import ProductKernel
@@ -25,7 +25,6 @@ from ..estimator import SVMClassifier
 from ..scaling import Scaling
 from .folds import Split
 
-DEAR = 1.5  # nanoseconds for a kernel value, above which several fits do better to look it up
 Progress = Callable[[list[Any]], Iterable[Any]]
 
 
@@ -106,7 +105,9 @@ class Job:
         for formulation in self.formulations:
             try:
                 if problem:
-                    last = solve_problem(formulation, problem, **self.settings, start=_start(last, formulation))
+                    last = solve_problem(
+                        formulation, problem, **self.settings, start=_start(last, formulation, problem.y)
+                    )
                     yield last.function(X_test)
                 else:
                     model = SVMClassifier(formulation, train.given_kernel, **self.settings)
@@ -127,15 +128,14 @@ class Job:
         return replace(both, X=both.X[:n], y=both.y[:n], weights=both.weights[:n]), both.X[n:]
 
 
-def _start(last: Solution | None, formulation: Formulation) -> Candidate | None:
-    """The last answer, scaled with C, but no further than is best for the dual objective."""
+def _start(last: Solution | None, formulation: Formulation, y: Array) -> Candidate | None:
+    """The last answer, scaled with C."""
     if last is None or type(last.formulation) is not type(formulation):
         return None
     ratio = float(getattr(formulation, "C", 1) / getattr(last.formulation, "C", 1))
     if not 0 < ratio < np.inf:
         return None
-    best = last.candidate.alpha.sum() * last.margin**2 if last.margin < 1e100 else ratio  # Σα/‖w‖²
-    return last.candidate.scaled(min(ratio, max(1, best)))
+    return last.candidate.for_penalty(y, ratio)
 
 
 def _by_class(model: SVMClassifier, X: Matrix, classes: Array) -> Array:

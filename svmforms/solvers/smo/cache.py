@@ -8,11 +8,10 @@ import numpy as np
 
 from ...arrays import EPSILON, Array
 from ...forms import BoxDual
-from ...kernels.base import Gram
+from ...kernels.base import DEAR, Gram
 from ...kernels.precomputed import gathered, row_sum
 
 SINGLE = float(np.finfo(np.float32).eps)
-DEAR = 1.5  # nanoseconds for an entry, above which it is worth keeping
 
 
 def single_resolves(box: BoxDual) -> bool:

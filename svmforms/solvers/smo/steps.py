@@ -98,14 +98,16 @@ def measure(
     if not top > bottom:
         return top, bottom, 0.0
     b = b / free if free else (top + bottom) / 2
-    gap = objective = norm2 = total = squares = 0.0
+    gap = objective = norm2 = total = squares = limited = 0.0
     for i in range(len(beta)):
         room = upper[i] - beta[i] if r[i] > b else beta[i] - lower[i]
         gap += abs(r[i] - b) * (min(room, abs(r[i] - b) / (2 * ridge[i])) if ridge[i] > 0 else room)
         objective += beta[i] * (target[i] + r[i]) / 2
         norm2 += beta[i] * (target[i] - r[i] - ridge[i] * beta[i])
+        limited += beta[i] != 0 and not lower[i] < beta[i] < upper[i]
         total, squares = total + abs(beta[i]), squares + beta[i] * beta[i] * diagonal[i]
-    if top - bottom < accuracy:  # stretching the classifier by that much would put every row right
+    # Stretching the classifier by the violation would put every row right, but α can follow only if none is at a limit.
+    if top - bottom < (min(accuracy, 1e-6) if limited == 0 else 1e-11):
         gap = min(gap, (top - bottom) * total)
     # At small C the loss dwarfs ‖w‖², which must converge too, unless it is as good as zero.
     allowed = accuracy * (min(objective, max(10 * norm2, accuracy * squares)) if squares > 0 else objective)
