@@ -146,3 +146,12 @@ def test_a_text_column_and_a_masked_cell_are_named():
         sf.solve(sf.Penalised(1), pd.DataFrame({"age": [1, 2], "pain": ["a", "b"]}), [0, 1])
     with pytest.raises(sf.InputError, match="row 1"):
         sf.solve(sf.Penalised(1), np.ma.masked_equal([[0], [9]], 9), [0, 1])
+
+
+def test_a_path_that_starts_with_hundreds_of_dependent_rows_on_the_margin():
+    rng = np.random.default_rng(0)
+    y = np.where(rng.random(1000) < 0.5, 1, -1)
+    X = rng.normal(size=(1000, 2)) + y[:, None] / 2**0.5
+    path = sf.regularisation_path(X, y, kernel=sf.RBF())
+    for C in (1e-3, 1e-2, 1, 1e3):
+        assert sf.certify(sf.Penalised(C), X, y, kernel=sf.RBF(), alpha=path._alpha(C), tol=1e-8)

@@ -67,14 +67,14 @@ def _piece(unit: BoxDual, C: float, point: Candidate, sign: int) -> Piece:
         alpha = np.where(at_zero, weights * weights[~at_zero].sum() / (weights[at_zero].sum() or 1), weights)
         guess = Candidate(alpha, None if point.w is None else unit.pull(alpha), None, gram.times(y * alpha))
     blur = _blur(gram, guess, 1 / C if C > 0 else np.inf)
-    if C * blur > 1e-7:
-        raise NotCertified(f"float64 cannot follow the path beyond C = {C:.6g}")
 
     # Who is on the margin? Those whose residual is level with b, if b is pinned at all.
     residual = unit.target - point.scores
     can_grow, can_shrink = ~at_limit | at_zero, ~at_zero if C > 0 else np.ones(len(y), bool)
     can_rise, can_fall = np.where(y > 0, can_grow, can_shrink), np.where(y > 0, can_shrink, can_grow)
     top, bottom = residual[can_rise].max(initial=-np.inf), residual[can_fall].min(initial=np.inf)
+    if C * blur > 1e-7 or top - bottom > 1e-4:
+        raise NotCertified(f"float64 cannot follow the path beyond C = {C:.6g}")
     level = SAFETY * (C * blur + EPSILON * min(abs(top), abs(bottom)))
     on_margin = (can_rise & (residual >= bottom - level)) | (can_fall & (residual <= top + level))
     if sign > 0 and C > 0 and not (at_limit & ~on_margin).any():  # no slack is left: this is the hard margin
@@ -107,12 +107,16 @@ def _piece(unit: BoxDual, C: float, point: Candidate, sign: int) -> Piece:
 def _slope(moving: BoxDual, rows: Array, guess: Candidate, limit: Array, blur: float) -> Candidate:
     """The slope that changes w least while each row on the margin stays inside its moving box."""
     gram, y, w = moving.gram, moving.y, guess.w
-    beta, rate = y * guess.alpha, guess.scores
-    for _ in range(0 if not len(rows) else 1 if w is None else 2):  # the second time is for the digits of w
+    beta, rate, (lower, upper) = y * guess.alpha, guess.scores, (bound[rows] for bound in moving.signed)
+    for _ in range(10):  # each pass starts a fresh factor, and gains the digits that the last one could not resolve
+        rising, falling = rate[rows][beta[rows] < upper], rate[rows][beta[rows] > lower]
+        if not falling.max(initial=-np.inf) - rising.min(initial=np.inf) > SAFETY / 4 * blur:
+            break
         before = beta[rows]
         carried, _ = solve_rows(moving, rows, beta, -rate, w, 8 * blur, 10**9)
         if w is None:
             rate = rate + gram.product(np.arange(len(y)), rows, beta[rows] - before)
+            blur = max(blur, _blur(gram, Candidate(beta)))
         else:
             w = moving.pull(y * beta) if carried is None else carried
             rate, blur = gram.features @ w, _blur(gram, Candidate(beta, w), blur)
