@@ -45,7 +45,9 @@ class Parameters:
 def require_number(name: str, value: Any, *, zero: bool = False, infinite: bool = False) -> None:
     """Insist on a positive number. `zero` and `infinite` allow those two ends as well."""
     real = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not (real and (value > 0 or (zero and value == 0)) and (value < 1e300 or (infinite and value == math.inf))):
+    if not (
+        real and (value > 0 or (zero and value == 0)) and (infinite if value == math.inf else int(value) < 10**300)
+    ):
         kind = ("" if infinite else "finite ") + ("number of 0 or more" if zero else "positive number")
         raise InputError(f"{name} must be a {kind}, not {value!r}")
 
