@@ -139,7 +139,13 @@ class Problem:
         rows = present = data.weights.nonzero()[0]
         place, signs = np.full(len(data.y), -1), data.signs
         place[rows] = np.arange(len(rows))
-        if merge and len(rows) >= MERGE_FROM and data.X.dtype == np.float64 and data.X.ndim == 2:
+        if (
+            merge
+            and len(rows) >= MERGE_FROM
+            and data.X.dtype == np.float64
+            and data.X.ndim == 2
+            and data.X.shape[1] < len(rows)
+        ):
             first = twins(take(data.X, rows), signs[rows])
             kept = first == np.arange(len(rows))
             place[present], rows = (np.cumsum(kept) - 1)[first], rows[kept]

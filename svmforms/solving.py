@@ -76,12 +76,10 @@ def make_task(
     if not isinstance(formulation, Formulation):
         raise InputError(f"the first argument must be a formulation, such as Penalised(C=1), not {formulation!r}")
     formulation = copy.copy(formulation)
-    narrow = {
-        name: value for name, value in formulation.get_params(deep=False).items() if isinstance(value, np.floating)
-    }
-    formulation.set_params(
-        **{name: float(value) for name, value in narrow.items()}
-    )  # or float32 would spread to the bounds
+    for name, value in vars(formulation).items():
+        if isinstance(value, np.floating):  # a float32 would spread to the bounds
+            setattr(formulation, name, float(value))
+    formulation.validate()
     require_number("tol", tol)
     if not formulation.rotate and not isinstance(problem.data.kernel, FeatureKernel):
         raise Unsupported(

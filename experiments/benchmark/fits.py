@@ -143,5 +143,6 @@ def gap_against_time():
     ours = [timed(lambda: sf.solve(sf.Penalised(10), X, y, kernel=kernel, tol=10.0**-k)) for k in range(2, 13, 2)]
     runs = {"svmforms": [(seconds, solution.certificate.gap) for solution, seconds in ours]}
     for name in ("LIBSVM", "Intel", "Intel float32"):
-        runs[name] = [peer_fit(name, X, y, 10, kernel, tol=tol) for tol in (1e-1, 1e-3, 1e-5, 1e-7)]
+        tolerances = (1e-1, 1e-2, 1e-3) + (() if "32" in name else (1e-4, 1e-5))  # float32 may never reach those
+        runs[name] = [peer_fit(name, X, y, 10, kernel, tol=tol) for tol in tolerances]
     return {name: tuple(zip(*points, strict=True)) for name, points in runs.items()}

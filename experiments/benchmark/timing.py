@@ -28,10 +28,10 @@ class Line:
 
 
 def timed(function, budget=0.5):
-    """The result and the least time of one run and, if that took under 3 s, as many more as fill `budget` seconds."""
+    """The result and the least time of one run and, if that took under 8 s, as many more as fill `budget` seconds."""
     time.sleep(0.05)  # so that the last contender's threads stop spinning
     times = []
-    while not times or (sum(times[1:]) < budget and times[0] < 3):
+    while not times or (sum(times[1:]) < budget and times[0] < 8):
         start = time.perf_counter()
         result = function()
         times.append(time.perf_counter() - start)

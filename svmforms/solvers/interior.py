@@ -1,6 +1,7 @@
 """An interior-point method for tall problems with few explicit features, where a step costs one p × p solve."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
@@ -16,6 +17,7 @@ from .standard import solve_standard
 
 MOST_FEATURES = 2500
 MOST_STEPS = 200
+TIGHTER = 1e4  # than the gap that is asked for, so that it is plain which α belong on a bound
 
 
 @dataclass
@@ -51,11 +53,11 @@ def _screened(box: BoxDual, start: Candidate | None, accuracy: float) -> Candida
     X, y, (n, p) = box.gram.features, box.y, box.gram.features.shape
     few = int(0.4 * (n * min(p + 1, 50)) ** (2 / 3)) + 20 * p + 1000
     if 3 * few > n or box.ridge[0] > 0 or box.lower.any():
-        return _interior(box, accuracy)
+        return _interior(box, accuracy / TIGHTER)
     if start is None or start.w is None:
         stride = np.where(y > 0, *(min(n // few, 1 + np.count_nonzero(y == sign) // (few // 4)) for sign in (1, -1)))
         rows = (np.random.default_rng(0).random(n) * stride < 1).nonzero()[0]
-        start = _interior(_part(box, X[rows], y[rows], (box.upper * stride)[rows]), 1e-2)
+        start = _interior(_part(box, X[rows], y[rows], (box.upper * stride)[rows]), 0.05)
     scores, near = X @ start.w, np.zeros(n, bool)
     excess = y * (scores + box.best_intercepts(scores)[0]) - 1
     while np.count_nonzero(near) < n / 2:
@@ -68,7 +70,7 @@ def _screened(box: BoxDual, start: Candidate | None, accuracy: float) -> Candida
         if np.ptp(labels) == 0:
             break
         part = _part(box, stack([X[near], *(mean[None] for mean in means)]), labels, np.append(box.upper[near], sizes))
-        answer, alpha, kept = _interior(part, accuracy), np.zeros(n), np.count_nonzero(near)
+        answer, alpha, kept = _interior(part, accuracy / TIGHTER), np.zeros(n), np.count_nonzero(near)
         alpha[near] = answer.alpha[:kept]
         for pool, size, total in zip(pools, sizes, answer.alpha[kept:], strict=True):
             alpha[pool] = box.upper[pool] * (total / size)
@@ -81,7 +83,7 @@ def _screened(box: BoxDual, start: Candidate | None, accuracy: float) -> Candida
             excess, few = before, min(2 * few, n - 1)
         else:
             near |= wrong
-    return _interior(box, accuracy)
+    return _interior(box, accuracy / TIGHTER)
 
 
 def _part(box: BoxDual, X: Matrix, y: Array, upper: Array) -> BoxDual:
@@ -99,6 +101,7 @@ def _interior(box: BoxDual, accuracy: float) -> Candidate:
         far = 2 * np.sqrt(np.sum(1 / ridge) / ridge)
         lower, upper = np.maximum(lower, -far), np.minimum(upper, far)
     n, p = X.shape
+    single = X.astype(np.float32) if isinstance(X, np.ndarray) and p > 32 and gram.diagonal.max() < 1e30 else None
     w, b, below = np.zeros(p), 0.0, (upper - lower) / 2
     above, under, over = below.copy(), np.ones(n), np.ones(n)
     for _ in range(MOST_STEPS):
@@ -106,11 +109,11 @@ def _interior(box: BoxDual, accuracy: float) -> Candidate:
         residual, drift, total = y - X @ w - b - ridge * beta, X.T @ beta - w, beta.sum()
         gap, norm2 = under @ below + over @ above, w @ w
         objective = abs(y @ beta - (norm2 + ridge @ beta**2) / 2)
-        if gap + drift @ drift <= accuracy / 1e4 * min(objective, max(10 * norm2, 1e-4 * objective)):
+        if gap + drift @ drift <= accuracy * min(objective, max(10 * norm2, 1e-4 * objective)):
             break
         under_rate, over_rate = under / below, over / above
         ease = 1 / (ridge + under_rate + over_rate)
-        normal = _normal_matrix(X, ease)
+        normal = _normal_matrix(X, single, ease, gram.diagonal)
         normal[range(p), range(p)] += 1
         factor, failed = linalg.lapack.dpotrf(normal, lower=True)
         if failed or not np.isfinite(gap):
@@ -138,25 +141,39 @@ def _interior(box: BoxDual, accuracy: float) -> Candidate:
     return Candidate(box.tidied(y * (lower + below), y * (scores + b)), w, b, scores)
 
 
-def _normal_matrix(X: Matrix, ease: Array) -> Array:
-    """The lower triangle of [X 1]ᵀ diag(ease) [X 1]."""
-    (n, p), parts = X.shape, []
+def _normal_matrix(X: Matrix, single: Array | None, ease: Array, norms: Array) -> Array:
+    """The lower triangle of [X 1]ᵀ diag(ease) [X 1]. `single` is X in float32, if that is worth having.
+
+    The identity will be added to it, beside which float32's errors in the light rows' share are too small to matter.
+    """
+    p, heavy = X.shape[1], (ease * norms > 1e4 / len(ease)).nonzero()[0]
+    normal = np.zeros((p + 1, p + 1))
+    if single is None or 3 * len(heavy) > len(ease):
+        normal[:p, :p] = _outer_products(X, ease)
+    else:
+        light = ease.astype(np.float32)
+        light[heavy] = 0
+        normal[:p, :p] = _outer_products(single, light) + _outer_products(X[heavy], ease[heavy])
+    normal[p] = np.append(X.T @ ease, ease.sum())
+    return normal
+
+
+def _outer_products(X: Matrix, ease: Array) -> Any:
+    """Xᵀ diag(ease) X: at least its lower triangle."""
+    (n, p), parts = X.shape, {}
 
     def work(rows: slice) -> None:
-        part = np.zeros((p + 1, p + 1))
+        part = parts[rows.start] = np.zeros((p, p))
         if sparse.issparse(X):
             _add_outer_products(X.data, X.indices, X.indptr[rows.start : rows.stop + 1], ease[rows], part)
-        else:
-            for start in range(rows.start, rows.stop, 2048):
-                tile = slice(start, min(start + 2048, rows.stop))
-                scaled = X[tile] * np.sqrt(ease[tile, None])
-                part[:p, :p] += scaled.T @ scaled
-        parts.append((rows.start, part))
+            return
+        for start in range(rows.start, rows.stop, 1024):
+            tile = slice(start, min(start + 1024, rows.stop))
+            scaled = X[tile] * np.sqrt(ease[tile, None])
+            part += scaled.T @ scaled
 
     in_parallel(work, n, X.nnz**2 / n if sparse.issparse(X) else n * p * (1 + p / 60))
-    normal = sum(part for _, part in sorted(parts, key=lambda pair: pair[0]))
-    normal[p] = np.append(X.T @ ease, ease.sum())  # type: ignore[index]
-    return normal  # type: ignore[return-value]
+    return sum(parts[start] for start in sorted(parts))
 
 
 @compiled
