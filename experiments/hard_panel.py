@@ -5,6 +5,7 @@ The peers' classifiers are judged against the best dual bound known, so their ow
 """
 
 import contextlib
+import io
 import sys
 import time
 import warnings
@@ -154,7 +155,7 @@ def score(contenders, seed=0):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    with contextlib.redirect_stdout(None):  # plain OSQP prints even when told to be quiet
+    with contextlib.redirect_stdout(io.StringIO()):  # plain OSQP prints even when told to be quiet
         results = score(CONTENDERS)
     tally = lambda right: f"{right.sum()} of {len(right)}"  # noqa: E731
     table = results.pivot_table("right", "solver", "kind", tally, margins=True, margins_name="all", sort=False)

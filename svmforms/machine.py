@@ -44,11 +44,12 @@ def _blas() -> list[Any]:
 
 class _Threads:
     def __init__(self) -> None:
-        self.users = 0
+        self.users: list[int] = []  # a thread's id for each `own_threads` that it is inside
         self.before: list[int] = []
         self.renew()
 
     def renew(self) -> None:
+        self.users = [user for user in self.users if user == threading.get_ident()]  # a fork keeps only this thread
         self.lock = threading.Lock()
         self.pool = ThreadPoolExecutor(max(1, numba.config.NUMBA_NUM_THREADS - 1), "svmforms")
 
@@ -60,18 +61,19 @@ if hasattr(os, "register_at_fork"):
 
 @contextmanager
 def own_threads() -> Iterator[int]:
-    """Hold BLAS to one thread until the last caller leaves. Yields the number of threads that we may use."""
+    """Hold BLAS to one thread until the last caller leaves. Yields this caller's share of the threads."""
     with _threads.lock:
         if not _threads.users:
             _threads.before = [library.num_threads for library in _blas()]
             for library in _blas():
                 library.set_num_threads(1)
-        _threads.users += 1
+        _threads.users.append(threading.get_ident())
+        share = min([numba.config.NUMBA_NUM_THREADS, *_threads.before]) // len(set(_threads.users))
     try:
-        yield min([numba.config.NUMBA_NUM_THREADS, *_threads.before])
+        yield max(1, share)
     finally:
         with _threads.lock:
-            _threads.users -= 1
+            _threads.users.remove(threading.get_ident())
             if not _threads.users:
                 for library, count in zip(_blas(), _threads.before, strict=True):
                     library.set_num_threads(count)

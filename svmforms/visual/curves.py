@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.patches import Rectangle
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from ..arrays import as_floats
 from ..errors import InputError
@@ -29,6 +30,9 @@ def gap_against_time(runs: Mapping[str, tuple[Any, Any]], ax: Any = None) -> Any
     ax.set(xscale="log", yscale="log", xlabel="seconds", ylabel="relative duality gap")
     ax.grid(color=style.FAINT, linewidth=0.5)
     style.legend(ax, below=True)
+    low, high = ax.get_xlim()
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+    ax.xaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())  # minor labels would overlap
     return ax
 
 
