@@ -106,10 +106,10 @@ def estimate(
         longest = 1e-12 if best.gap <= tol and best.violation == 0 else min(tol, 1e-6)
         others = (judged(t, (t * low, t * high)) for t in _hairs(best.point.margins, longest))
         best = min([best, *others], key=lambda trial: trial.gap + 2 * trial.violation)
-    if not as_given and candidate.b is None and (formulation.shrinks_to_zero or _only_rounding(gram, alpha, scores)):
+    may_change = not as_given and candidate.b is None
+    if may_change and (formulation.shrinks_to_zero(multipliers) or _only_rounding(gram, alpha, scores)):
         zero = judged(0.0, formulation.intercepts(box, Primal(problem, 0 * scores, 0.0, 0.0, None, multipliers)))
-        real = best.gap <= 1e-10 and np.ptp(scores) > 1e-6  # at the threshold, w = 0 is one optimum among many
-        best = zero if zero.gap <= best.gap + 1e-14 and not real else best
+        best = zero if zero.gap <= best.gap + 1e-14 else best
 
     residuals = _kkt_residuals(box, alpha, formulation.kkt_margins(box, best.point))
     worst = int(residuals.argmax())

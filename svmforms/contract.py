@@ -64,7 +64,6 @@ class Formulation(Parameters):
     power: ClassVar[int | None] = None  # see `Model`
     rotate: ClassVar[bool] = True  # whether the problem is unchanged by a rotation of the features, so takes kernels
     program: ClassVar[Literal["linear", "quadratic", "cone"]] = "quadratic"
-    shrinks_to_zero: ClassVar[bool] = False  # whether w = 0 can be optimal when Σ αᵢyᵢφ(xᵢ) is not 0
 
     def problem(self, model: Model) -> Any:
         """The cvxpy problem, as the textbook prints it."""
@@ -107,6 +106,10 @@ class Formulation(Parameters):
             b = float(kinks[box.y > 0].max() + kinks[box.y < 0].min()) / 2
             return b, b
         return box.best_intercepts(scores)
+
+    def shrinks_to_zero(self, point: Dual) -> bool:
+        """Whether these multipliers call for w = 0 although Σ αᵢyᵢφ(xᵢ) is not 0."""
+        return False
 
     def kkt_margins(self, box: BoxDual, point: Primal) -> Array:
         """The margins that the KKT conditions speak of."""

@@ -155,3 +155,11 @@ def test_a_path_that_starts_with_hundreds_of_dependent_rows_on_the_margin():
     path = sf.regularisation_path(X, y, kernel=sf.RBF())
     for C in (1e-3, 1e-2, 1, 1e3):
         assert sf.certify(sf.Penalised(C), X, y, kernel=sf.RBF(), alpha=path._alpha(C), tol=1e-8)
+
+
+@pytest.mark.parametrize("points", [[2.251, 0.07, 0.201, 0.091], [-0.1, 0.1, -2.1, 0]])
+def test_the_inverse_margin_at_its_threshold_keeps_its_direction(points):
+    data, kernel = line(points, "---+"), sf.RBF(0.5)
+    at_threshold = sf.convert(sf.Penalised(1), *data, to=sf.InverseMargin, kernel=kernel).formulation
+    low, high = sf.convert(at_threshold, *data, to=sf.Penalised, kernel=kernel).interval
+    assert low == 0 < 1 <= high

@@ -22,7 +22,6 @@ class InverseMargin(PathFormulation):
 
     power = 1
     program = "cone"
-    shrinks_to_zero = True
     statement = Statement(
         Program("minimise ½‖w‖ + CΣξᵢ", ("mᵢ ≥ 1 − ξᵢ", "ξᵢ ≥ 0")),
         Program("maximise Σαᵢ", ("‖Σαᵢyᵢφ(xᵢ)‖ ≤ ½", "0 ≤ αᵢ ≤ C", "yᵀα = 0")),
@@ -45,6 +44,9 @@ class InverseMargin(PathFormulation):
 
     def dual(self, point: Dual) -> float:
         return point.total and point.total / max(point.penalty / self.C, 2 * math.sqrt(point.quadratic))
+
+    def shrinks_to_zero(self, point: Dual) -> bool:
+        return 2 * self.C * math.sqrt(point.quadratic) < point.penalty * (1 - 1e-7)  # at the threshold, either will do
 
     @classmethod
     def parameter_at(cls, point: Summary, size: float) -> float:

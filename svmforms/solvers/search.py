@@ -72,7 +72,9 @@ def search(task: Task, form: Search, solve_box: BoxSolver, start: Candidate | No
         if current == final:
             verdict = task.estimate(answer)
             best = min(best, (verdict.error, answer), key=lambda pair: pair[0])
-            exact = (verdict.stretch == 0 or have == 0) and verdict.error <= 1e-13
+            moved = previous is not None and abs(previous.miss) < 1e-7 and abs(math.log(point.C / previous.C)) > 1e-4
+            stuck = moved and abs(point.miss) < 1e-7 and verdict.error <= 1e-9  # a whole stretch is on target
+            exact = stuck or ((verdict.stretch == 0 or have == 0) and verdict.error <= 1e-13)
             if exact or (verdict.certificate.gap < accuracy and verdict.certificate.feasibility <= accuracy / 1e4):
                 return answer
         if len(sides) == 2:
