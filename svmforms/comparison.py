@@ -11,6 +11,7 @@ import numpy as np
 from .contract import Formulation
 from .conversion import ON_THE_PATH, Place
 from .errors import Infeasible, InputError, NotCertified, SVMError
+from .forms import BoxDual
 from .formulations import catalogue
 from .formulations.budget import Budget
 from .formulations.hard_margin import HardMargin
@@ -23,7 +24,8 @@ from .solution import Solution
 from .solvers.base import Solver
 from .solvers.choice import named
 from .solvers.convex import Cvxpy
-from .solving import solve, solve_problem
+from .solvers.finish import finish_box
+from .solving import solve_problem
 
 
 @dataclass
@@ -136,10 +138,7 @@ def compare(
     chosen = [solver if solver == "auto" else named(solver) for solver in solvers or ("osqp", "smo")]
     if any(isinstance(solver, Cvxpy) for solver in chosen):
         require_dense(problem)
-    warm_up = RBF(1) if isinstance(problem.data.kernel, ProductKernel) else None
-    for solver in chosen:  # so that no row's time includes imports or compiling
-        with suppress(SVMError):
-            solve(Budget(1), [[0], [1], [2]], [0, 1, 1], kernel=warm_up, solver=solver)
+    _warm_up(chosen, problem.data.kernel)
     place = Place(Budget(budget) if budget is not None else Penalised(1.0 if C is None else C), problem)
     reference = solve_problem(Penalised(place.point.C), problem, start=place.exact)
 
@@ -150,6 +149,15 @@ def compare(
         rows.append(_row(item, place, solver, tol, reference))
     faults = [fault for _, rows in groups for fault in _cross_check(rows, tol)]
     return Comparison([row for _, rows in groups for row in rows], faults)
+
+
+def _warm_up(solvers: list[Any], kernel: Kernel) -> None:
+    """Solve a tiny problem in every way, so that no row's time includes imports or compiling."""
+    tiny = Problem.of(Data.check([[0], [1], [2]], [0, 1, 1], RBF(1) if isinstance(kernel, ProductKernel) else None))
+    finish_box(BoxDual.hinge(tiny, 1), None)
+    for solver in solvers:
+        with suppress(SVMError):
+            solve_problem(Penalised(1), tiny, solver)
 
 
 def _listed(formulations: Any) -> list[Any]:

@@ -92,6 +92,6 @@ def require_dense(problem: Problem) -> None:
     n, features = len(problem.y), problem.gram.features
     if n > DENSE_ROWS and (features is None or n * features.shape[1] > DENSE_ENTRIES):
         raise InputError(
-            f"{n:,} rows are too many for the dense cvxpy path, which takes {DENSE_ROWS:,} with a kernel, or "
+            f"{n:,} distinct rows are too many for the dense cvxpy path, which takes {DENSE_ROWS:,} with a kernel, or "
             f"{DENSE_ENTRIES:,} entries of explicit features. Use the solver smo, or fewer rows"
         )
