@@ -1,8 +1,16 @@
+import importlib
 import os
+import pkgutil
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+import svmforms
+
+# Hypothesis also draws constants from whichever modules are loaded. With all of them, test order changes no draw.
+for module in pkgutil.walk_packages(svmforms.__path__, "svmforms."):
+    importlib.import_module(module.name)
 
 settings.register_profile(
     "quick",
