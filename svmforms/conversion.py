@@ -72,27 +72,26 @@ class Place:
                 f"{formulation!r} gives w = 0, which no other form does: {_useful_range(formulation, problem)}"
             )
         with own_threads():
-            exact = finished(task, solution.candidate)
-            self.point = summarise(problem, _penalty(task.formulation, problem, task.form, exact), exact)
+            self.exact = finished(task, solution.candidate)
+            self.point = summarise(problem, _penalty(task.formulation, problem, task.form, self.exact), self.exact)
             self.zero = solution.margin == math.inf or self.point.slack >= 2 * problem.smaller_class * (1 - 1e-14)
-        self.exact = exact
 
     @cached_property
     def ends(self) -> list[Summary]:
         with own_threads():
-            return [self._end(self.exact, sign, kind) for sign in (-1, 1) for kind in self._stretches()]
+            return [self._end(sign, kind) for sign in (-1, 1) for kind in self._stretches()]
 
     def _stretches(self) -> list[str]:
         """The kinds of piece along which the source stays solved. ν and its like do not fix w's length."""
         fixes_length = isinstance(self.source, Penalised | KernelDual | HardMargin | Budget)
         return ["flat"] if fixes_length else ["flat", "proportional"]
 
-    def _end(self, exact: Candidate, sign: int, kind: str) -> Summary:
+    def _end(self, sign: int, kind: str) -> Summary:
         problem, (C, slack, _, norm) = self.problem, astuple(self.point)
         if self.zero:  # which is then so for every C
             far = sign * math.inf
         else:
-            walk = pieces(problem.gram, problem.y, problem.weights, C, exact, sign)
+            walk = pieces(problem.gram, problem.y, problem.weights, C, self.exact, sign)
             far = C + sign * sum(piece.length for piece in takewhile(lambda piece: getattr(piece, kind), walk))
         far = far if far > 1e-9 * C else 1e-200 * C  # for C → 0, at which the formulae divide
         if kind == "proportional":

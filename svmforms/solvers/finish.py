@@ -16,7 +16,10 @@ MOST_FEATURE_ENTRIES = 20_000_000
 def finish_box(box: BoxDual, start: Candidate | None, accuracy: float = 0.0) -> Candidate:
     """Solve on the free rows and the worst violators, update every residual, and repeat until nothing improves."""
     gram, (lower, upper), n = box.gram, box.signed, len(box.y)
-    (beta, scores), w = box.warm(start), start.w if start else None
+    if start is None or gram.features is None:
+        (beta, scores), w = box.warm(start), None
+    else:  # the scores will come from w
+        beta, w = box.y * box.settled(start.alpha), start.w
     rows, previous, idle = np.arange(0), np.inf, 0
     steps = 2000 + 100 * n
     while True:

@@ -34,14 +34,14 @@ class Interior(Solver):
 
     def solve(self, task: Task) -> Candidate:
         def solve_box(box: BoxDual, start: Candidate | None, accuracy: float) -> Candidate:
-            few_steps_away = task.rescue and start is not None and len(box.y) <= 5000 and box.ridge[0] == 0
-            return (finish_box if few_steps_away else _screened)(box, start, accuracy)  # only that gains by a start
+            if task.rescue and start is not None and len(box.y) <= 5000 and box.ridge[0] == 0:
+                return finish_box(box, start)  # which is only a few steps away, where we would gain nothing by a start
+            return replace(_screened(box, start, accuracy / TIGHTER), b=None)
 
         try:
-            answer = solve_standard(task, solve_box, task.start, task.tol)
+            return solve_standard(task, solve_box, task.start, task.tol)
         except Stalled as stall:
             return stall.candidate
-        return answer if isinstance(task.form, BoxDual) and not task.form.balanced else replace(answer, b=None)
 
 
 def _screened(box: BoxDual, start: Candidate | None, accuracy: float) -> Candidate:
@@ -53,7 +53,7 @@ def _screened(box: BoxDual, start: Candidate | None, accuracy: float) -> Candida
     X, y, (n, p) = box.gram.features, box.y, box.gram.features.shape
     few = int(0.4 * (n * min(p + 1, 50)) ** (2 / 3)) + 20 * p + 1000
     if 3 * few > n or box.ridge[0] > 0 or box.lower.any():
-        return _interior(box, accuracy / TIGHTER)
+        return _interior(box, accuracy)
     if start is None or start.w is None:
         stride = np.where(y > 0, *(min(n // few, 1 + np.count_nonzero(y == sign) // (few // 4)) for sign in (1, -1)))
         rows = (np.random.default_rng(0).random(n) * stride < 1).nonzero()[0]
@@ -70,7 +70,7 @@ def _screened(box: BoxDual, start: Candidate | None, accuracy: float) -> Candida
         if np.ptp(labels) == 0:
             break
         part = _part(box, stack([X[near], *(mean[None] for mean in means)]), labels, np.append(box.upper[near], sizes))
-        answer, alpha, kept = _interior(part, accuracy / TIGHTER), np.zeros(n), np.count_nonzero(near)
+        answer, alpha, kept = _interior(part, accuracy), np.zeros(n), np.count_nonzero(near)
         alpha[near] = answer.alpha[:kept]
         for pool, size, total in zip(pools, sizes, answer.alpha[kept:], strict=True):
             alpha[pool] = box.upper[pool] * (total / size)
@@ -83,7 +83,7 @@ def _screened(box: BoxDual, start: Candidate | None, accuracy: float) -> Candida
             excess, few = before, min(2 * few, n - 1)
         else:
             near |= wrong
-    return _interior(box, accuracy / TIGHTER)
+    return _interior(box, accuracy)
 
 
 def _part(box: BoxDual, X: Matrix, y: Array, upper: Array) -> BoxDual:
