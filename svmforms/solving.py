@@ -25,7 +25,7 @@ from .solution import Solution, solution_of
 from .solvers.active_set.polish import polish_box
 from .solvers.active_set.precise import polish_precisely
 from .solvers.base import Solver, Stalled, Task
-from .solvers.choice import able, choose, named, worth_retrying
+from .solvers.choice import able, choose, named, scout_for, worth_retrying
 from .solvers.declarative import Cvxpy
 from .solvers.declarative.holding import judge_classifier
 from .solvers.standard import solve_standard
@@ -155,7 +155,8 @@ def solve_samples(
         if obvious is not None:
             verdict = task.judge(obvious)
             return certified(Outcome(task, chosen.name, verdict, verdict))
-        best = _attempt(task, chosen, finish)
+        chosen, answer = _scouted(task, chosen) if solver == "auto" else (chosen, None)
+        best = _attempt(task, chosen, finish, answer)
         if not best.verdict.accepted and seconds_left():
             task.require_feasible()
             for outcome in _further(best, chosen, solver == "auto", finish, finish and precise):
@@ -166,8 +167,18 @@ def solve_samples(
         return certified(best, finish, solver == "auto")
 
 
-def _attempt(task: Task, solver: Solver, finish: bool) -> Outcome:
-    answer = solver.solve(task)
+def _scouted(task: Task, chosen: Solver) -> tuple[Solver, Candidate | None]:
+    """Coordinate descent and its answer, if that comes quickly. Otherwise it leaves the chosen solver a warm start."""
+    if (scout := scout_for(chosen, task)) is not None:
+        try:
+            return scout, scout.descend(task)
+        except Stalled as stall:
+            task.start = stall.candidate
+    return chosen, None
+
+
+def _attempt(task: Task, solver: Solver, finish: bool, answer: Candidate | None = None) -> Outcome:
+    answer = answer or solver.solve(task)
     verdict = own = _judged(task, answer)
     if own.accepted:  # a tiny gap can hide an error in a search's scalar, or in a w that is carried apart from α
         is_exact = own.to_rounding and isinstance(task.form, BoxDual) and answer.w is None

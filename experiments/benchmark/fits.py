@@ -1,148 +1,113 @@
-"""Kernel fits and predictions, beside LIBSVM and Intel's SVC."""
+"""The kinds of fit. Each draws its cases from a generator, at a usual size and at ten times that."""
+
+from dataclasses import dataclass
 
 import numpy as np
-from sklearn.datasets import load_breast_cancer, load_digits
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
-from sklearn.preprocessing import scale
-from sklearn.svm import SVC
+from scipy import sparse
 
 import svmforms as sf
 
-from .timing import Line, geometric_mean, load, peer, peer_fit, synthetic, timed
-
-SEVEN = {
-    "heart_scale": (1, 1 / 13),
-    "svmguide1": (2, 2),
-    "magic04": (10, 0.1),
-    "ijcnn1": (32, 2),
-    "a9a": (1, 0.05),
-    "w8a": (8, 0.05),
-    "mnist": (10, 0.02),
-}
+from . import problems
+from .peers import kernel_peers, linear_peers
+from .problems import between
 
 
-def seven_sets():
-    for name, (C, gamma) in SEVEN.items():
-        X, y = load(name)
-        if name == "mnist":
-            name, X, y = "5,000 digits, odd or even", X[:5000], y[:5000] % 2
-        yield name, X, y, C, sf.RBF(gamma)
+@dataclass
+class Fit:
+    formulation: sf.Formulation
+    X: object
+    y: object
+    kernel: sf.Kernel
+    multiclass: str = "ovo"
+
+    @property
+    def classes(self):
+        return len(np.unique(self.y)) if self.formulation.learns == "classification" else 0
+
+    def __str__(self):
+        classes = f", {self.classes} classes, {self.multiclass}" if self.classes > 2 else ""
+        return f"{self.formulation!r}, {type(self.kernel).__name__}, {self.X.shape[0]:,} × {self.X.shape[1]:,}{classes}"
+
+    def estimator(self):
+        if self.formulation.learns == "classification":
+            return sf.SVMClassifier(self.formulation, self.kernel, self.multiclass)
+        return (sf.SVMOutlierDetector if self.y is None else sf.SVMRegressor)(self.formulation, self.kernel)
+
+    def solve(self):
+        return sf.solve(self.formulation, self.X, self.y, kernel=self.kernel)
+
+    def peers(self):
+        if isinstance(self.kernel, sf.Linear):
+            return linear_peers(self.formulation, not sparse.issparse(self.X))
+        share = 2 / self.classes if self.classes and self.multiclass == "ovo" else 1
+        return kernel_peers(self.formulation, self.kernel, len(self.X) * share, self.multiclass)
 
 
-def other_sets():
-    """Other shapes, kernels and values of C."""
-    cancer, digits, (magic, labels) = load_breast_cancer(), load_digits(), load("magic04")
-    yield "100 × 5", *synthetic(100, 5), 1, sf.RBF(0.2)
-    yield "breast cancer", scale(cancer.data), cancer.target, 100, sf.RBF(0.03)
-    yield "1,000 × 10", *synthetic(1000, 10), 0.01, sf.RBF(0.1)
-    yield "1,000 × 10", *synthetic(1000, 10), 1000, sf.RBF(0.1)
-    yield "8 × 8 digits, low or high", digits.data / 16, digits.target < 5, 10, sf.Polynomial(3, 0.1, 1)
-    yield "3,000 × 500", *synthetic(3000, 500), 1, sf.RBF(0.002)
-    yield "5,000 × 2", *synthetic(5000, 2), 1000, sf.RBF(1)
-    yield "half of magic04", magic[::2], labels[::2], 1000, sf.RBF(0.1)
-    yield "10,000 × 30", *synthetic(10_000, 30), 10, sf.RBF(0.03)
-    yield "10,000 × 12", *synthetic(10_000, 12), 1, sf.Polynomial(3, 0.1, 1)
-    yield "30,000 × 8", *synthetic(30_000, 8), 0.01, sf.RBF(0.1)
-    yield "100,000 × 6", *synthetic(100_000, 6, noise=0.1), 1, sf.RBF(0.2)
-    for n in (500, 5000):
-        X, y = synthetic(n, 10)
-        yield f"{n:,} rows", sf.RBF(0.1)(X), y, 10, sf.Precomputed()
-    yield f"{n:,} rows, `assume_definite`", sf.RBF(0.1)(X), y, 10, sf.Precomputed(assume_definite=True)
+def tenfold(rng, low, high):
+    n = between(rng, low, high)
+    return n, 10 * n
 
 
-def _beside_the_peers(sets, title, single):
-    lines = []
-    for name, X, y, C, kernel in sets:
-        solution, ours = timed(lambda: sf.solve(sf.Penalised(C), X, y, kernel=kernel))
-        precomputed = isinstance(kernel, sf.Precomputed)  # which Intel's hands to LIBSVM
-        names = ["LIBSVM"] * (len(y) <= 50_000) + ["Intel"] * (not precomputed) + ["Intel float32"] * single
-        runs = {one: peer_fit(one, X, y, C, kernel) for one in names}
-        best = min((one for one in runs if one != "Intel float32"), key=lambda one: runs[one][0])
-        notes = [
-            f"ours {solution.certificate.gap:.0e}",
-            *(f"{k} {t:.3g} s at {gap:.0e}" for k, (t, gap) in runs.items()),
-        ]
-        if single:
-            for tol in (1e-4, 1e-5, 1e-6):
-                seconds, gap = peer_fit(best, X, y, C, kernel, tol=tol)
-                if gap <= 1e-6:
-                    break
-            notes.append(f"{best} {'reaches' if gap <= 1e-6 else 'stops at'} {gap:.0e} in {seconds:.3g} s")
-        lines.append(
-            Line(f"{name}, {type(kernel).__name__}, C = {C:g}", ours, best, runs[best][0], 2, "; ".join(notes))
-        )
-        yield lines[-1]
-    ours, theirs = (geometric_mean(getattr(line, side) for line in lines) for side in ("ours", "theirs"))
-    yield Line(f"**{title}, geometric mean**", ours, "the faster", theirs, 5)
+def penalty(rng, choices=(0.3, 1.0, 3.0, 10.0, 30.0)):
+    return float(rng.choice(choices))
 
 
-def seven():
-    yield from _beside_the_peers(seven_sets(), "The seven sets", single=True)
+def text(rng):
+    """Linear, sparse text"""
+    for n in tenfold(rng, 10_000, 20_000):
+        X, y = problems.text(rng, n)
+        yield Fit(sf.Penalised(1.0), X, y, sf.Linear())
+        yield Fit(sf.SquaredHinge(1.0), X, y, sf.Linear())
+        yield Fit(sf.Penalised(1.0), *problems.text(rng, n, 20), sf.Linear(), "ovr")
 
 
-def others():
-    yield from _beside_the_peers(other_sets(), "The other sets", single=False)
+def l1(rng):
+    """`L1`, sparse text"""
+    for n in tenfold(rng, 10_000, 20_000):
+        yield Fit(sf.L1(1.0), *problems.text(rng, n), sf.Linear())
 
 
-def estimator():
-    for n in (100, 3000):
-        X, y = synthetic(n, 5)
-        ours, theirs = (timed(lambda: kind().fit(X, y))[1] for kind in (sf.SVMClassifier, SVC))
-        yield Line(f"`SVMClassifier().fit`, {n:,} × 5", ours, "LIBSVM", theirs, 2)
+def dense(rng):
+    """Linear, dense"""
+    widths = [(between(rng, 10, 30),) * 2, (between(rng, 50, 300),) * 2, (between(rng, 500, 1500), 3000)]
+    for narrow, wide in widths:
+        for n, p in zip((1000, 10_000), (narrow, wide), strict=True):
+            X, y = problems.plane(rng, n, p)
+            for kind in (sf.Penalised, sf.SquaredHinge, sf.EpsilonSVR):
+                C = penalty(rng, (0.01, 0.1, 1.0))
+                yield Fit(kind(C), X, y if kind is sf.EpsilonSVR else y > 0, sf.Linear())
 
 
-def mnist():
-    (X, y), data = load("mnist"), sf.datasets.load("mnist")
-    test = data.X_test.reshape(-1, 784) / 255
-    fits, predictions, errors = [], [], []
-    for model in (sf.SVMClassifier(sf.Penalised(10), sf.RBF(0.02)), peer("Intel", 10, sf.RBF(0.02))):
-        fits.append(timed(lambda: model.fit(X, y))[1])
-        labels, seconds = timed(lambda: model.predict(test))
-        predictions.append(seconds)
-        errors.append(f"{np.mean(labels != data.y_test):.2%}")
-    yield Line("MNIST, ten classes: fit", fits[0], "Intel", fits[1], 2)
-    yield Line(
-        "MNIST, ten classes: predict", predictions[0], "Intel", predictions[1], 2, "errors " + " and ".join(errors)
-    )
+def classes(rng):
+    """Three to 100 classes"""
+    schemes = [("ovo", 3, 6), ("ovo", 8, 15), ("ovo", 20, 30), ("ovo", 100, 100), ("ovr", 3, 6), ("ovr", 8, 30)]
+    for scheme, fewest, most in schemes:
+        count = between(rng, fewest, most)
+        p = between(rng, 8, 60)
+        for n in tenfold(rng, max(500, 15 * count), 2000):
+            yield Fit(sf.Penalised(penalty(rng)), *problems.clusters(rng, n, p, count), sf.RBF(1 / p), scheme)
 
 
-def prediction():
-    (X, y), kernel = load("magic04"), sf.RBF(0.1)
-    models = {name: peer(name, 10, kernel).fit(X, y) for name in ("LIBSVM", "Intel")}
-    ours = sf.SVMClassifier(sf.Penalised(10), kernel).fit(X, y)
-    for rows in (1, 100_000):
-        new = X[np.arange(rows) % len(X)] + 0.01
-        times = {name: timed(lambda: model.predict(new))[1] for name, model in models.items()}
-        best = min(times, key=times.get)
-        yield Line(f"Predict {rows:,} of magic04", timed(lambda: ours.predict(new))[1], best, times[best], 2)
+def two_classes(rng):
+    """Two classes, RBF and polynomial"""
+    for low, high in ((200, 500), (500, 2000), (2000, 6000)):
+        for is_rbf in (True, False):
+            p = between(rng, 4, 100) if is_rbf else between(rng, 8, 60)
+            kernel = sf.RBF(1 / p) if is_rbf else sf.Polynomial(3, 1 / p, 1.0)
+            C = penalty(rng) if is_rbf else penalty(rng, (0.1, 0.3, 1.0))
+            for n in tenfold(rng, low, high):
+                yield Fit(sf.Penalised(C), *problems.clusters(rng, n, p), kernel)
 
 
-def selection():
-    (X, y), folds = load("svmguide1"), StratifiedKFold(5, shuffle=True, random_state=0)
-    Cs, gammas = 2.0 ** np.arange(-3, 11, 2), 2.0 ** np.arange(-5, 5, 2)
-    grid = {"formulations": [sf.Penalised(C) for C in Cs], "kernels": [sf.RBF(gamma) for gamma in gammas]}
-    ours = timed(lambda: sf.select(X, y, **grid, cv=folds, n_jobs=-1))[1]
-    search = GridSearchCV(SVC(cache_size=2000), {"C": Cs, "gamma": gammas}, cv=folds, n_jobs=-1)
-    theirs = min(timed(lambda: search.fit(X, y))[1] for _ in range(2))  # the first run starts its workers
-    yield Line("Selection on svmguide1, 5 folds × 7 C × 5 γ", ours, "GridSearchCV", theirs, 5)
-
-
-def searches():
-    """Here the peer is our own penalised fit, and the target is to take at most three times as long."""
-    for name, X, y, C, kernel in seven_sets():
-        if name in ("heart_scale", "svmguide1", "magic04", "ijcnn1"):
-            solution, penalised = timed(lambda: sf.solve(sf.Penalised(C), X, y, kernel=kernel))
-            for form in (sf.Budget(solution.total_slack), sf.Nu(solution.alpha.mean() / C)):
-                ours = timed(lambda: sf.solve(form, X, y, kernel=kernel, solver="smo"))[1]
-                yield Line(f"{type(form).__name__} on {name}", ours, "our Penalised", penalised, 1 / 3)
-
-
-def gap_against_time():
-    """For the plot: each contender's times and gaps on magic04, as its tolerance tightens."""
-    (X, y), kernel = load("magic04"), sf.RBF(0.1)
-    ours = [timed(lambda: sf.solve(sf.Penalised(10), X, y, kernel=kernel, tol=10.0**-k)) for k in range(2, 13, 2)]
-    runs = {"svmforms": [(seconds, solution.certificate.gap) for solution, seconds in ours]}
-    for name in ("LIBSVM", "Intel", "Intel float32"):
-        tolerances = (1e-1, 1e-2, 1e-3) + (() if "32" in name else (1e-4, 1e-5))  # float32 may never reach those
-        runs[name] = [peer_fit(name, X, y, 10, kernel, tol=tol) for tol in tolerances]
-    return {name: tuple(zip(*points, strict=True)) for name, points in runs.items()}
+def other_forms(rng):
+    """ε-SVR, ν-SVR, one class and ν"""
+    for n in tenfold(rng, 500, 2000):
+        p = between(rng, 4, 40)
+        kernel = sf.RBF(1 / p)
+        X, y = problems.curve(rng, n, p)
+        yield Fit(sf.EpsilonSVR(penalty(rng, (1.0, 3.0, 10.0)), 0.1), X, y, kernel)
+        yield Fit(sf.NuSVR(penalty(rng, (1.0, 3.0, 10.0)), float(rng.choice((0.2, 0.5)))), X, y, kernel)
+        X, y = problems.clusters(rng, n, p)
+        yield Fit(sf.OneClass(float(rng.choice((0.05, 0.1, 0.5)))), X, None, kernel)
+        yield Fit(sf.Nu(0.5), X, y, kernel)
+        yield Fit(sf.Nu(0.1), X, y, kernel)

@@ -29,19 +29,33 @@ LIMIT_VARIABLES = ("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")  # read where no
 NO_THREADS = ("disabled", "sequential")  # threadpoolctl's words for a BLAS that was built without them
 
 
+def _cached(function: Callable[..., object], **options: bool) -> Any:
+    common = {"error_model": "numpy", "fastmath": {"contract", "nsz"}, "no_cfunc_wrapper": True}
+    try:
+        return numba.njit(function, cache=True, **common, **options)
+    except RuntimeError:  # neither the package's folder nor the user's cache folder can be written
+        return numba.njit(function, **common, **options)
+
+
 def compiled(function: Callable[..., object]) -> Any:
     """Compile for calls from Python, cached on disk. The cache does not see edits to a callee in another file."""
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nsz"}, "no_cfunc_wrapper": True}
-    try:
-        return numba.njit(function, cache=True, **options)
-    except RuntimeError:  # neither the package's folder nor the user's cache folder can be written
-        return numba.njit(function, **options)
+    return _cached(function, nogil=True)
+
+
+def compiled_in_place(function: Callable[..., object]) -> Any:
+    """The same, for a function that makes no arrays. It then counts no references, which is slow inside a loop."""
+    return _cached(function, nogil=True, _nrt=False)
+
+
+def compiled_briefly(function: Callable[..., object]) -> Any:
+    """The same, for a pass or two over the rows. It keeps the GIL, since winning that back can take longer."""
+    return _cached(function, nogil=False)
 
 
 def compiled_part(function: Callable[..., object]) -> Any:
-    """Compile for calls from compiled code only. Sums may be reordered, which lets loops use vector registers."""
-    fast = {"contract", "nsz", "reassoc", "nnan"}
-    return numba.njit(function, error_model="numpy", fastmath=fast, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    """Compile for calls from compiled code only. It makes no arrays, and its sums may be reordered to use vectors."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return numba.njit(function, error_model="numpy", fastmath={"contract", "nsz", "reassoc", "nnan"}, **options)
 
 
 @cache
@@ -162,16 +176,20 @@ def own_threads() -> Iterator[int]:
         yield max(1, _threads.allowed[thread] // len(_threads.allowed))
 
 
-def in_parallel(work: Callable[[slice], None], size: int, nanoseconds: float, multiple: int = 1) -> None:
+def in_parallel(
+    work: Callable[[slice], object], size: int, nanoseconds: float, multiple: int = 1, shares_only: bool = False
+) -> None:
     """Call `work` on slices that cover range(size), on as many threads as are allowed and worth waking.
 
     `nanoseconds` is a rough total, which decides how to cut. Each slice starts at a multiple of `multiple`.
+    With `shares_only` there is one slice for each thread, and long work must make its own checkpoints.
     """
     checkpoint()
     if nanoseconds < WORTH_A_THREAD:
-        return work(slice(0, size))
+        work(slice(0, size))
+        return
     with own_threads() as threads:
-        pieces = threads * (1 + int(nanoseconds / (threads * LONGEST_CALL)))
+        pieces = threads if shares_only else threads * (1 + int(nanoseconds / (threads * LONGEST_CALL)))
         length = multiple * max(1, math.ceil(size / (pieces * multiple)))
         queue = deque(partial(work, slice(start, min(start + length, size))) for start in range(0, size, length))
 

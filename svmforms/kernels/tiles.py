@@ -11,23 +11,15 @@ from .._util.arrays import UNIT_ROUNDOFF, Array, Matrix, dense, squared_norms
 from .._util.caching import cached_property
 from .._util.machine import in_parallel
 from .compiled import careful
-from .compiled.sweep import EXPONENTIAL as EXPONENTIAL
-from .compiled.sweep import (
-    EXPONENTIAL_ROUNDINGS,
-    PANEL_BYTES,
-    TILE_ROWS,
-    PackedSamples,
-    apply_function,
-    compress,
-    make_room,
-    sweep,
-)
+from .compiled.sweep import TILE_ROWS, PackedSamples, apply_function, compress, make_room, sweep
+from .compiled.vectors import EXPONENTIAL as EXPONENTIAL
+from .compiled.vectors import EXPONENTIAL_ROUNDINGS, LINE_BYTES
 from .rounding import CAREFUL_ROUNDOFF, CarefulSums, Rounding
 
 FAR = 1e4  # beyond this γ‖x‖², expanding ‖x − z‖² into products would cost more than four digits
 FAR_FOR_SINGLE = 1e8  # beyond this, rounding the samples to float32 would cost as much, even in differences
 LARGEST_SCALED = 1e140  # the squares of scaled samples up to this size can be summed without overflow
-WIDE = 96  # from this many dense features on, BLAS is quicker than the sweep
+WIDE = 2000  # dense features, from which a panel outgrows the second cache, and BLAS is quicker than the sweep
 FEW = 8  # too few rows to be worth a panel
 BLAS_TILE = 512  # columns of a tile, and half its rows: 4 MB, which is still in the cache when the function is applied
 SMALL = 2**15  # entries, up to which a sparse layout's overhead outweighs its gain
@@ -210,7 +202,7 @@ def product(A: Points, rows: Array, B: Points, columns: Array, coef: Array) -> A
             sums[part] = some.T
 
     size = A.dtype.itemsize
-    in_parallel(work, len(rows), len(rows) * len(columns) * B.cost * size / 8, PANEL_BYTES // size)
+    in_parallel(work, len(rows), len(rows) * len(columns) * B.cost * size / 8, LINE_BYTES // size)
     return sums[:, 0] if coef.ndim == 1 else sums
 
 
@@ -255,7 +247,7 @@ def _blas_tiles(A: Points, rows: Array, B: Points, columns: Array) -> Iterator[t
             tile = X @ Z.T if B.dense else np.ascontiguousarray(dense(Z @ (dense(X) if few else X).T).T)
             tile += A.offsets[rows[i], None]
             tile += B.offsets[columns[j]]
-            apply_function(tile.ravel(), A.degree, np.empty(tile.size, tile.dtype))
+            apply_function(tile.ravel(), A.degree)
             yield i, j, tile
 
 

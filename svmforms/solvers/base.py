@@ -1,6 +1,7 @@
 """What a solver is given, and what it must do."""
 
 import copy
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
@@ -167,9 +168,9 @@ class Solver(Parameters):
         """Whether it can be given this task at all."""
         return task.form is not None
 
-    def suits(self, task: Task) -> bool:
-        """Whether "auto" should prefer it, for a task that it takes."""
-        return True
+    def cost(self, task: Task) -> float:
+        """Rough nanoseconds for a task that it takes, by which "auto" chooses. Infinity leaves it for a second try."""
+        return math.inf
 
     def solve(self, task: Task) -> Candidate:
         """The best answer found, whether or not it is good enough."""
@@ -183,5 +184,5 @@ class Stalled(Exception):
         self.candidate = candidate
 
 
-# From a box with an equality and one piece to a row, a warm start, and the relative gap to reach.
+# From a box, a warm start, and the relative gap to reach.
 BoxSolver = Callable[[BoxDual, Candidate | None, float], Candidate]

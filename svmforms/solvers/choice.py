@@ -1,4 +1,4 @@
-"""Solvers by name, and the order in which "auto" tries them."""
+"""Solvers by name, and how "auto" chooses among them."""
 
 from collections.abc import Iterator
 
@@ -8,9 +8,17 @@ from .base import Solver, Task
 from .declarative import Cvxpy
 from .hill_climbing import HillClimbing
 from .interior import Interior
+from .linear import Coordinate, Newton
 from .smo import SMO
 
-OWN: dict[str, type[Solver]] = {"smo": SMO, "interior": Interior, "hill-climbing": HillClimbing}
+OWN: dict[str, type[Solver]] = {
+    "smo": SMO,
+    "coordinate": Coordinate,
+    "newton": Newton,
+    "interior": Interior,
+    "hill-climbing": HillClimbing,
+}
+FEW_ROWS = 200  # up to here SMO solves a problem in one compiled call, to the last digit
 MOST_RETRIED_WORK = 1e9  # rows × rank², for which a further solver takes no more than about ten seconds
 
 
@@ -25,7 +33,7 @@ def named(solver: str | Solver) -> Solver:
 def choose(solver: str | Solver, task: Task) -> Solver:
     """The named solver, or the fastest that takes the task. A named solver is never replaced."""
     if solver == "auto":
-        return next(solver for solver in able(task) if solver.suits(task))
+        return _cheapest(task)
     chosen = named(solver)
     if not chosen.takes(task):
         others = ", ".join(dict.fromkeys(other.name for other in able(task)))
@@ -33,12 +41,32 @@ def choose(solver: str | Solver, task: Task) -> Solver:
     return chosen
 
 
+def _cheapest(task: Task) -> Solver:
+    if task.form is None:
+        return next(able(task))
+    if task.samples.gram.features is None or len(task.samples) <= FEW_ROWS:
+        return SMO()
+    return min((solver for solver in (SMO(), Newton()) if solver.takes(task)), key=lambda solver: solver.cost(task))
+
+
+def scout_for(chosen: Solver, task: Task) -> Coordinate | None:
+    """Coordinate descent, if it is worth trying first.
+
+    No formula foretells its time, which is the least of all if the problem is well conditioned. So it runs for as long
+    as it promises to beat the chosen solver, which otherwise starts from where it stopped.
+    """
+    if not Coordinate().takes(task) or len(task.samples) <= FEW_ROWS:
+        return None
+    scout = Coordinate(patience=chosen.cost(task))
+    return scout if scout.cost(task) < scout.patience else None
+
+
 def able(task: Task) -> Iterator[Solver]:
-    """The solvers that take the task, in the order to try them: the fastest first, and then the most accurate."""
+    """The solvers that take the task, in the order to try them after a failure."""
     if task.derived is None:
         names = ["clarabel", "highs" if task.program == "linear" else "osqp", "scs"]
     else:
-        names = ["interior", "smo", *(["highs"] if task.program == "linear" else []), "clarabel", "osqp"]
+        names = ["interior", "smo", "newton", *(["highs"] if task.program == "linear" else []), "clarabel", "osqp"]
     return (solver for solver in map(named, names) if solver.takes(task))
 
 

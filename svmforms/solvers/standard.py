@@ -17,10 +17,14 @@ from .search import search
 
 
 def solve_standard(task: Task, solve_box: BoxSolver, start: Candidate | None, accuracy: float) -> Candidate:
+    """`solve_boxes`, for a solver that needs an equality, and one piece to a row."""
+    return solve_boxes(task, _ByPiece(solve_box), start, accuracy)
+
+
+def solve_boxes(task: Task, solve: BoxSolver, start: Candidate | None, accuracy: float) -> Candidate:
     """Solve the task's standard form to a relative gap of `accuracy`: 0 means as far as rounding allows."""
     form = task.form
     assert form is not None
-    solve = _ByPiece(solve_box)
     return search(task, form, solve, start, accuracy) if isinstance(form, Search) else solve(form, start, accuracy)
 
 

@@ -13,7 +13,8 @@ from scipy import sparse
 import svmforms as sf
 from svmforms._util.arrays import UNIT_ROUNDOFF, centred, dense
 from svmforms.kernels import graph, tiles, weighted_degree
-from svmforms.kernels.compiled.sweep import EXPONENTIAL, EXPONENTIAL_ROUNDINGS, apply_function
+from svmforms.kernels.compiled.sweep import apply_function
+from svmforms.kernels.compiled.vectors import EXPONENTIAL, EXPONENTIAL_ROUNDINGS
 from svmforms.kernels.features import FeatureKernel
 from svmforms.kernels.fields import binary
 from tests.kernels.definitions import CASES, GRAPH, kmers, samples, spectrum
@@ -187,7 +188,7 @@ def test_the_exponential_keeps_to_its_stated_error():
     halves = -np.log(2) * (np.arange(20)[:, None] + np.linspace(0.499, 0.501, 100)).ravel()
     t = np.concatenate([halves, -np.geomspace(1e-18, 1e3, 2000)])
     values = t.copy()
-    apply_function(values, EXPONENTIAL, np.empty_like(t))
+    apply_function(values, EXPONENTIAL)
     within(values, np.exp(objects(t[None])), np.full(len(t), EXPONENTIAL_ROUNDINGS * UNIT_ROUNDOFF))
 
 

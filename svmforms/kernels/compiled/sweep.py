@@ -7,159 +7,115 @@ tile is still in the fastest cache. The same code is compiled for float32 and fo
 
 import math
 import threading
-from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.core.base import BaseContext
-from numba.core.typing import Signature
-from numba.extending import intrinsic, overload
 from numpy.typing import DTypeLike
 
 from ..._util.arrays import Array, Matrix
 from ..._util.double_double import two_sum
-from ..._util.machine import compiled, compiled_part
+from ..._util.machine import compiled, compiled_in_place, compiled_part
+from .rows import CACHE_LINE, Rows
+from .vectors import BLOCK_SAMPLES, LINE_BYTES, apply_to_lines, block_of_products, line_of_products
 
-EXPONENTIAL = 0  # in place of a degree
-PANEL_BYTES = 512  # of one feature: eight 512-bit registers
-CACHE_LINE = 64  # bytes. A panel starts on one, so that no vector straddles two
 ROOMS = 8  # working memories that are kept: one for each thread and shape in use
-TILE_ROWS = 24  # with a panel, a tile of this height fits the fastest cache
-FLOOR = -600.0  # the least exponent, which keeps clear of slow subnormal numbers
-SINGLE_FLOOR = -60.0  # the same for float32
-# The absolute error of `exponential` in float64, in roundoffs u. Reducing t by a one-word ln 2 moves it by 1.4u|t|,
-# which is under 1 once multiplied by exp(t). The series' remainder is under 2.2, and Horner's rule adds under 3.9.
-EXPONENTIAL_ROUNDINGS = 8
+TILE_ROWS = 4 * BLOCK_SAMPLES  # with a panel, a tile of this height fits the fastest cache
+TRANSPOSED = 8  # dense samples that are read side by side
 COUNTING = np.arange(TILE_ROWS, dtype=np.int32)
-ZEROS, OFFSETS, FIRST_FEATURE = range(3)  # the rows of a panel
+ZEROS, OFFSETS, FIRST_FEATURE = range(3)  # the lines of a panel
 
 
 class PackedSamples(NamedTuple):
-    """Samples in CSR form. Dense ones all share one row of `indices`."""
+    """The fields of `Rows`, and each sample's offset."""
 
     values: Array
     indices: Array
     starts: Array
-    offsets: Array
     width: int
     dense: bool
+    offsets: Array
 
     @classmethod
     def of(cls, X: Matrix, offsets: Array) -> "PackedSamples":
-        n, width = X.shape
-        if isinstance(X, np.ndarray):
-            return cls(X.ravel(), np.arange(width, dtype=np.int32), np.arange(n + 1) * width, offsets, width, True)
-        return cls(X.data, X.indices.astype(np.int32, copy=False), X.indptr.astype(np.int64), offsets, width, False)
-
-
-@intrinsic
-def combine(
-    _: object,
-    out: types.Integer,
-    base: types.Integer,
-    offset: types.Float,
-    values: types.Integer,
-    panel: types.Integer,
-    place: types.Integer,
-    indices: types.Integer,
-    count: types.Integer,
-) -> tuple[Signature, Callable[..., None]]:
-    """out = base + offset + Σ values[k]·panel[place[indices[k]]] over k < count. Arrays are addresses.
-
-    This uses LLVM's vector type to keep the running sum in registers. A numba loop would store it for every k.
-    """
-
-    def build(context: BaseContext, builder: ir.IRBuilder, _: Signature, arguments: list[ir.Value]) -> None:
-        out, base, first, values, panel, place, indices, count = arguments
-        lanes = PANEL_BYTES * 8 // offset.bitwidth
-        int32 = ir.IntType(32)
-        row = ir.VectorType(first.type, lanes)
-
-        def load(address: ir.Value, kind: ir.Type, index: ir.Value) -> ir.Value:
-            return builder.load(builder.gep(builder.inttoptr(address, kind.as_pointer()), [index]), align=4)
-
-        def spread(scalar: ir.Value) -> ir.Value:
-            one = builder.insert_element(row(None), scalar, int32(0))
-            return builder.shuffle_vector(one, one, ir.VectorType(int32, lanes)(None))
-
-        total = cgutils.alloca_once_value(builder, builder.fadd(load(base, row, int32(0)), spread(first)))
-        with cgutils.for_range(builder, count) as loop:
-            feature = load(panel, row, load(place, int32, load(indices, int32, loop.index)))
-            term = builder.fmul(spread(load(values, first.type, loop.index)), feature, flags=["contract"])
-            builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
-        builder.store(builder.load(total), builder.inttoptr(out, row.as_pointer()), align=4)
-
-    return types.void(types.intp, types.intp, offset, *[types.intp] * 5), build
-
-
-def exponential(t: float) -> float:  # type: ignore[empty-body]  # the body is the overload below
-    """exp(t) for t ≤ 0, to a few roundoffs of t's own type, in steps that vectorise: 2ᵏ times a Taylor series."""
-
-
-@overload(exponential, jit_options={"fastmath": {"contract", "nnan", "nsz"}})
-def _exponential(t):  # type: ignore[no-untyped-def]  # numba compares this signature with the next one
-    single = t.bitwidth == 32
-    real, whole, terms, floor = (np.float32, np.int32, 7, SINGLE_FLOOR) if single else (np.float64, np.int64, 13, FLOOR)
-    series = tuple(real(1 / math.factorial(power)) for power in reversed(range(terms)))
-    mantissa = int(np.finfo(real).nmant)
-    bias = int(np.finfo(real).maxexp) - 1
-    per_octave = real(1 / math.log(2))
-    octave = real(math.log(2))
-
-    def implementation(t):  # type: ignore[no-untyped-def]
-        t = min(max(t, real(floor)), real(0))
-        k = np.rint(t * per_octave)
-        t -= k * octave
-        value = series[0]
-        for term in range(1, terms):
-            value = value * t + series[term]
-        return value * whole(whole(np.int32(k) + bias) << mantissa).view(real)
-
-    return implementation
+        return cls(*Rows.of(X), offsets)
 
 
 @compiled
-def apply_function(tile: Array, degree: int, spare: Array) -> None:
-    """Turn products into kernel values, in place. `spare` is room for a copy."""
-    if degree == EXPONENTIAL:
-        for k in range(len(tile)):
-            tile[k] = exponential(tile[k])
-        return
-    for k in range(len(tile)):
-        spare[k] = tile[k]
-    for _ in range(degree - 1):
-        for k in range(len(tile)):
-            tile[k] *= spare[k]
+def apply_function(products: Array, degree: int) -> None:
+    """Turn a flat array of products into kernel values, in place."""
+    lanes = LINE_BYTES // products.itemsize
+    whole = len(products) // lanes
+    last = np.zeros(lanes, products.dtype)
+    for k in range(len(products) - whole * lanes):
+        last[k] = products[whole * lanes + k]
+    apply_to_lines(products.ctypes.data, whole, degree, last[0])
+    apply_to_lines(last.ctypes.data, 1, degree, last[0])
+    for k in range(len(products) - whole * lanes):
+        products[whole * lanes + k] = last[k]
 
 
 @compiled_part
-def fill_panel(panel: Array, place: Array, features: Array, A: PackedSamples, rows: Array) -> int:
-    """Transpose the samples into the panel, and return how many of its rows they use.
+def fill_panel(panel: Array, place: Array, features: Array, A: PackedSamples, rows: Array, starts: Array) -> int:
+    """Transpose the samples into the panel, and return how many of its lines they use. `starts` is working memory.
 
-    Each feature that occurs gets a row: `features` lists them, and `place` is its inverse, ZEROS for the rest.
+    Each feature that occurs gets a line: `features` lists them, and `place` is its inverse, ZEROS for the rest.
     """
+    for lane in range(panel.shape[1]):
+        row = rows[min(lane, len(rows) - 1)]
+        panel[OFFSETS, lane] = A.offsets[row]
+        starts[lane] = A.starts[row]
+    if A.dense:
+        for first in range(0, len(rows), TRANSPOSED):
+            some = starts[first:]
+            for feature in range(A.width):
+                line = panel[FIRST_FEATURE + feature, first:]
+                for lane in range(TRANSPOSED):
+                    line[lane] = A.values[np.uint64(some[lane] + feature)]
+        for feature in range(A.width):
+            place[feature] = FIRST_FEATURE + feature
+            features[FIRST_FEATURE + feature] = feature
+        return FIRST_FEATURE + A.width
     used = FIRST_FEATURE
     for lane in range(len(rows)):
-        start = A.starts[rows[lane]]
-        stop = A.starts[rows[lane] + 1]
-        panel[OFFSETS, lane] = A.offsets[rows[lane]]
-        for at in range(start, stop):
-            feature = at - start if A.dense else A.indices[at]
+        for at in range(np.uint64(starts[lane]), np.uint64(A.starts[rows[lane] + 1])):
+            feature = np.uint32(A.indices[at])
             if place[feature] == ZEROS:
                 place[feature] = used
                 features[used] = feature
                 for other in range(panel.shape[1]):
                     panel[used, other] = 0
                 used += 1
-            panel[place[feature], lane] = A.values[at]
+            panel[np.uint32(place[feature]), lane] = A.values[at]
     return used
 
 
-@compiled
+@compiled_part
+def fill_tile(tile: Array, panel: Array, place: Array, B: PackedSamples, columns: Array, offsets: Array, addresses: Array) -> None:
+    """A line of x·z + offset(x) + offset(z) for each of these samples z of B, over the panel's samples x.
+
+    `offsets` and `addresses` are working memory.
+    """
+    size = panel.itemsize
+    base = panel.ctypes.data + OFFSETS * LINE_BYTES
+    if not B.dense:
+        for k, j in enumerate(columns):
+            values = B.values.ctypes.data + size * B.starts[j]
+            indices = B.indices.ctypes.data + 4 * B.starts[j]
+            count = B.starts[j + 1] - B.starts[j]
+            out = tile.ctypes.data + k * LINE_BYTES
+            line_of_products(out, base, B.offsets[j], values, panel.ctypes.data, place.ctypes.data, indices, count)
+        return
+    for k in range(TILE_ROWS):  # the last sample also fills what is left of its block
+        j = columns[min(k, len(columns) - 1)]
+        offsets[k] = B.offsets[j]
+        addresses[k] = np.intp(B.values.ctypes.data) + size * B.starts[j]
+    for top in range(0, len(columns), BLOCK_SAMPLES):
+        out = tile.ctypes.data + top * LINE_BYTES
+        block_of_products(out, base, base + LINE_BYTES, offsets[top:].ctypes.data, addresses[top:].ctypes.data, B.width, offsets[0])
+
+
+@compiled_in_place
 def differences(
     out: Array, panel: Array, used: int, place: Array, B: PackedSamples, j: int, z: Array, root: float
 ) -> None:
@@ -181,7 +137,7 @@ def differences(
             out[lane] -= step * step
 
 
-@compiled
+@compiled_in_place
 def sweep(
     A: PackedSamples,
     rows: Array,
@@ -199,36 +155,28 @@ def sweep(
     If `root` is not 0, the exponent is −½‖root·(x − z)‖², from differences. A single sum in float64 is compensated, so
     that its rounding does not grow with the number of tiles.
     """
-    panel, tile, spare, z, place, features, lost = room
+    panel, tile, spare, z, place, features, lost, starts = room
     compensated = len(coef) == 1 and panel.itemsize == 8
-    size = panel.itemsize
     lanes = panel.shape[1]
-    panel_at = panel.ctypes.data
-    tile_at = tile.ctypes.data
+    zero = panel[ZEROS, 0]
     counting = COUNTING.ctypes.data
     for first in range(0, len(rows), lanes):
         filled = min(lanes, len(rows) - first)
-        used = fill_panel(panel, place, features, A, rows[first : first + filled])
+        used = fill_panel(panel, place, features, A, rows[first : first + filled], starts)
         for lane in range(filled):
             lost[lane] = 0
         for top in range(0, len(columns), TILE_ROWS):
             height = min(TILE_ROWS, len(columns) - top)
-            for k in range(height):
-                j = columns[top + k]
-                if root:
-                    differences(tile[k * lanes : (k + 1) * lanes], panel, used, place, B, j, z, root)
-                    continue
-                start = B.starts[j]
-                count = B.starts[j + 1] - B.starts[j]
-                values = B.values.ctypes.data + size * start
-                indices = B.indices.ctypes.data + 4 * start * (1 - B.dense)
-                line = tile_at + k * PANEL_BYTES
-                base = panel_at + OFFSETS * PANEL_BYTES
-                combine(line, base, B.offsets[j], values, panel_at, place.ctypes.data, indices, count)
-            apply_function(tile[: height * lanes], degree, spare)
+            if root:
+                for k in range(height):
+                    differences(tile[k], panel, used, place, B, columns[top + k], z, root)
+            else:
+                fill_tile(tile, panel, place, B, columns[top : top + height], spare, starts)
+            apply_to_lines(tile.ctypes.data, height, degree, zero)
             for k in range(len(coef)):
-                factors = coef.ctypes.data + size * (k * len(columns) + top)
-                combine(spare.ctypes.data, panel_at, panel[ZEROS, 0], factors, tile_at, counting, counting, height)
+                factors = coef[k, top:].ctypes.data
+                lines = tile.ctypes.data
+                line_of_products(spare.ctypes.data, panel.ctypes.data, zero, factors, lines, counting, counting, height)
                 total = sums[k, first:]
                 if compensated:
                     for lane in range(filled):
@@ -238,7 +186,7 @@ def sweep(
                     for lane in range(filled):
                         total[lane] += spare[lane]
             for k in range(0 if len(coef) else height):
-                source = tile[k * lanes :]
+                source = tile[k]
                 target = out[top + k, first:]
                 for lane in range(filled):
                     target[lane] = source[lane]
@@ -250,22 +198,23 @@ def sweep(
 
 def make_room(A: PackedSamples, longest: int) -> tuple[Array, ...]:
     """This thread's working memory for a sweep over samples with at most `longest` stored features."""
-    height = FIRST_FEATURE + min(A.width, PANEL_BYTES // A.values.itemsize * longest)
+    height = FIRST_FEATURE + min(A.width, LINE_BYTES // A.values.itemsize * longest)
     return _room(threading.get_ident(), A.values.dtype, A.width, height)
 
 
 @lru_cache(maxsize=ROOMS)
 def _room(thread: int, dtype: DTypeLike, width: int, height: int) -> tuple[Array, ...]:
-    memory = np.empty((height + 2 * TILE_ROWS + 1) * PANEL_BYTES, np.uint8)
-    lines = memory[-memory.ctypes.data % CACHE_LINE :][: len(memory) - PANEL_BYTES].reshape(-1, PANEL_BYTES).view(dtype)
+    memory = np.zeros((height + 2 * TILE_ROWS + 1) * LINE_BYTES, np.uint8)
+    aligned = memory[-memory.ctypes.data % CACHE_LINE :]  # so that no vector straddles two cache lines
+    lines = aligned[: len(memory) - LINE_BYTES].reshape(-1, LINE_BYTES).view(dtype)
     panel = lines[:height]
-    tile = lines[height:-TILE_ROWS].ravel()
+    tile = lines[height:-TILE_ROWS]
     spare = lines[-TILE_ROWS:].ravel()
-    panel[:FIRST_FEATURE] = 0
     z = np.empty(height, dtype)
     place = np.zeros(width, np.int32)
     features = np.empty(height, np.int32)
-    return panel, tile, spare, z, place, features, np.empty(panel.shape[1])
+    lanes = panel.shape[1]
+    return panel, tile, spare, z, place, features, np.empty(lanes), np.empty(max(lanes, TILE_ROWS), np.intp)
 
 
 @compiled

@@ -11,14 +11,11 @@ from ...core.pieces import middle
 from ...kernels.features import Linear
 from ...kernels.tiles import as_csr, mostly_zeros
 from ..base import Stalled
-from .normal_matrix import normal_matrix
+from ..normal_matrix import normal_matrix
+from ..stopping import gap_scale
 
 MOST_STEPS = 200  # twenty is usual
 TO_THE_BOUNDARY = 0.995  # of the longest step that stays inside
-NORM_SHARE = 10  # the gap is also held to the accuracy times this many ‖w‖², since at small C the loss dwarfs that
-ZERO_NORM = 1e-4  # but no further than this share of the objective, in case w is 0
-SINGLE_FROM = 32  # features, from which a copy in float32 repays the making
-LARGEST_SINGLE = 1e30
 
 
 @np.errstate(all="ignore")
@@ -31,8 +28,6 @@ def mehrotra(box: BoxDual, accuracy: float) -> Candidate:
     given_dense = isinstance(gram.kernel, Linear) and isinstance(gram.features, np.ndarray)
     X = as_csr(gram.X) if given_dense and not box.total and mostly_zeros(gram.X) else gram.features
     n, p = X.shape
-    has_single = isinstance(X, np.ndarray) and p > SINGLE_FROM and gram.diagonal.max() < LARGEST_SINGLE
-    single = X.astype(np.float32) if has_single else None
     offset = box.constant + box.shift * (box.total or 0)
 
     w = np.zeros(p)
@@ -50,14 +45,14 @@ def mehrotra(box: BoxDual, accuracy: float) -> Candidate:
         gap = under @ below + over @ above
         norm2 = w @ w
         objective = abs(offset + target @ beta - (norm2 + ridge @ beta**2) / 2)
-        if gap + mismatch @ mismatch <= accuracy * min(objective, max(NORM_SHARE * norm2, ZERO_NORM * objective)):
+        if gap + mismatch @ mismatch <= accuracy * gap_scale(objective, norm2):
             break
         if not seconds_left():
             raise Stalled(Candidate(box.y * box.make_feasible(beta), w))
         under_rate = under / below
         over_rate = over / above
         inverse_diagonal = 1 / (ridge + under_rate + over_rate)
-        normal = normal_matrix(X, single, inverse_diagonal, gram.diagonal)
+        normal = normal_matrix(X, inverse_diagonal)
         normal[range(p), range(p)] += 1
         factor, failed = linalg.lapack.dpotrf(normal, lower=True)
         if failed or not np.isfinite(gap):
@@ -90,7 +85,7 @@ def mehrotra(box: BoxDual, accuracy: float) -> Candidate:
     scores = gram.features @ w
     b += box.shift + float(np.mean(X @ w - scores))
     beta = box.snap_by_kkt(lower + below, box.pieces.target - scores - b)
-    return Candidate(box.y * beta + 0.0, w, b, scores)
+    return Candidate(box.y * beta + 0.0, w, None, scores)
 
 
 def _finite_bounds(box: BoxDual) -> tuple[Array, Array]:

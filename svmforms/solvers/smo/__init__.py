@@ -18,6 +18,7 @@ from .proximal import Proximal
 
 MOST_RESUMED = 5  # times that it goes on, to a tighter accuracy, after the certificate has said no
 RESUMED_IN_FLOAT32 = 3
+PAIR_NANOSECONDS = 3.0  # for the steps, over the square of the number of rows
 
 
 @dataclass
@@ -39,6 +40,13 @@ class SMO(Solver):
         require_number("cache_mb", self.cache_mb, zero=True)
         if self.max_steps is not None:
             require_number("max_steps", self.max_steps, zero=True)
+
+    def cost(self, task: Task) -> float:
+        """With few features K has a low rank, along whose null space SMO crawls."""
+        gram = task.samples.gram
+        n = len(gram)
+        rank = n if gram.features is None else min(n, gram.features.shape[1])
+        return n * n * (gram.cost + PAIR_NANOSECONDS * (n / rank) ** 0.5)
 
     def solve(self, task: Task) -> Candidate:
         return self.solve_in(task, Run(task, self.cache_mb, math.inf if self.max_steps is None else self.max_steps))
