@@ -1,14 +1,15 @@
 """Choose a solver, run it, polish its answer and certify it, going on to stronger means until there is a proof."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._util.frames import GivenSamples
-from ._util.interrupts import seconds_left, time_limited
-from ._util.machine import own_threads
+from ._util.interrupts import checkpoint, seconds_left, time_limited
+from ._util.machine import WORTH_A_THREAD, own_threads
 from ._util.parameters import require_number
 from .certificates.verdict import Verdict, better
 from .core.box import BoxDual
@@ -150,8 +151,9 @@ def solve_samples(
         return _by_its_loss(task, solve_samples(loss, samples, solver, tol / 4, finish, patient=patient))
     obvious = None if task.derived is None else task.derived.check(task.samples)
     chosen = choose(solver, task)
-    task.samples.gram  # noqa: B018  (a stored kernel is checked now, while BLAS still has its threads)
-    with own_threads():
+    gram = task.samples.gram  # a stored kernel is checked now, while BLAS still has its threads
+    checkpoint()
+    with own_threads() if len(gram) ** 2 * gram.cost > WORTH_A_THREAD else nullcontext():
         if obvious is not None:
             verdict = task.judge(obvious)
             return certified(Outcome(task, chosen.name, verdict, verdict))

@@ -1,5 +1,6 @@
 """Users' numbers as float64 arrays, or an error that says what is wrong with them."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ Matrix = Any  # a dense array or a CSR matrix, which SciPy gives no types for
 EPSILON = float(np.finfo(np.float64).eps)
 UNIT_ROUNDOFF = EPSILON / 2  # the largest relative error of one operation in float64
 MEDIAN_ROWS = 16  # enough to outvote a few far values, and quick to sort
+BLAS_ALONE = 8000  # entries of a matrix, up to which OpenBLAS multiplies it by a vector on one thread
+BIRTHDAYS = 8  # times √n rows hold 8² × a tenth of the pairs of equal rows, which is six
 FAR_MEAN = 100  # interquartile ranges from the median, at which the mean would cost the other rows two digits
 
 
@@ -60,7 +63,7 @@ def as_matrix(X: object, name: str = "X") -> Matrix:
 
 
 def _finite(array: Array) -> bool:
-    return bool(np.isfinite(array).all())
+    return np.count_nonzero(np.isfinite(array)) == array.size
 
 
 def _not_finite(name: str, value: float, *place: int | np.integer) -> InputError:
@@ -82,7 +85,14 @@ def squared_norms(X: Matrix) -> Array:
     """‖x‖² for each row."""
     if isinstance(X, np.ndarray):
         return np.einsum("ij,ij->i", X, X)
-    return sparse.csr_array((X.data * X.data, X.indices, X.indptr), X.shape) @ np.ones(X.shape[1])
+    sums = np.add.reduceat(np.append(X.data * X.data, 0.0), X.indptr[:-1])
+    return np.where(np.diff(X.indptr) > 0, sums, 0.0)
+
+
+def mean_row(X: Matrix, shares: Array | None = None) -> Array:
+    """The rows' mean, by these shares if any. It is not left to BLAS, whose threads would spin on and hinder ours."""
+    shares = np.full(X.shape[0], 1 / X.shape[0]) if shares is None else shares
+    return np.einsum("i,ij->j", shares, X) if isinstance(X, np.ndarray) and X.size > BLAS_ALONE else shares @ X
 
 
 def centre_of(X: Array) -> Array:
@@ -91,13 +101,18 @@ def centre_of(X: Array) -> Array:
     The centre of a constant column is exactly its value.
     """
     n = len(X)
-    few = np.sort(X[:: 1 + n // MEDIAN_ROWS], axis=0)
-    last = len(few) - 1
-    quarter = len(few) // 4
-    median = few[last // 2]
-    spread = few[last - quarter] - few[quarter]
-    mean = np.full(n, 1 / n) @ X
-    return np.where(np.abs(mean - median) < FAR_MEAN * spread, mean, median)
+    few = X[:: 1 + n // MEDIAN_ROWS]
+    centre = mean_row(X)
+    above = (few > centre).sum(axis=0, dtype=np.uint8)
+    lopsided = (np.minimum(above, len(few) - above) <= len(few) // 4).nonzero()[0]  # the mean is outside the quartiles
+    if len(lopsided):
+        ordered = np.sort(few[:, lopsided], axis=0)
+        last = len(few) - 1
+        quarter = len(few) // 4
+        median = ordered[last // 2]
+        is_near = np.abs(centre[lopsided] - median) < FAR_MEAN * (ordered[last - quarter] - ordered[quarter])
+        centre[lopsided] = np.where(is_near, centre[lopsided], median)
+    return centre
 
 
 def centred(X: Matrix) -> tuple[Matrix, Array]:
@@ -106,16 +121,37 @@ def centred(X: Matrix) -> tuple[Matrix, Array]:
         origin = centre_of(X)
         return X - origin, origin
     origin = np.zeros(X.shape[1])
-    full = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]) == X.shape[0])
+    shortest = np.diff(X.indptr).argmin()
+    full = X.indices[X.indptr[shortest] : X.indptr[shortest + 1]]
+    for row in range(0, X.shape[0], 1 + X.shape[0] // MEDIAN_ROWS):  # which usually leaves none to count
+        full = np.intersect1d(full, X.indices[X.indptr[row] : X.indptr[row + 1]]) if len(full) else full
+    if len(full):
+        full = full[np.bincount(X.indices)[full] == X.shape[0]]
     if len(full):
         origin[full] = centre_of(X[:, full].toarray())
         X = sparse.csr_array((X.data - origin[X.indices], X.indices, X.indptr), X.shape)
     return X, origin
 
 
+@lru_cache(maxsize=4)
+def _random(size: int) -> Array:
+    """Numbers from 1 to 2, which are the same every time. Making a generator takes as long as a small fit's steps."""
+    return np.random.default_rng(0).uniform(1, 2, size)
+
+
+def repeats_rows(X: Matrix, rows: Array) -> bool:
+    """Whether a sample of these rows has two that look equal. If a tenth of the rows repeat, it nearly always has."""
+    n = len(rows)
+    draws = _random(int(BIRTHDAYS * n**0.5)) - 1
+    chosen = np.zeros(n, bool)
+    chosen[(draws * n).astype(int)] = True
+    keys = np.sort(fingerprints(X[rows[chosen]]))
+    return bool((keys[1:] == keys[:-1]).any())
+
+
 def fingerprints(X: Matrix) -> Array:
     """One number for each row, which depends on its content alone."""
-    direction = np.random.default_rng(0).uniform(1, 2, X.shape[1])
+    direction = _random(X.shape[1])
     return np.einsum("ij,j->i", X, direction) if isinstance(X, np.ndarray) else X @ direction
 
 

@@ -11,10 +11,11 @@ from contextlib import contextmanager
 from numbers import Rational
 
 from flint import arb, ctx, fmpq
+from numba.extending import register_jitable
 
 from .arrays import EPSILON, UNIT_ROUNDOFF, Array
 from .double_double import two_product, two_sum
-from .machine import compiled
+from .machine import compiled_briefly
 
 Ball = arb
 UNDERFLOW = 1e-300  # more than any one operation can lose by underflowing
@@ -66,6 +67,7 @@ def root(value: Ball) -> Ball:
     return arb(middle, max(middle, upper_end(arb(max(0.0, upper_end(value))).sqrt())))
 
 
+@register_jitable
 def rounding_of(operations: int) -> float:
     """A bound on the relative error after this many operations in a row: Higham's γ, with room for its own rounding."""
     return (operations + 2) * UNIT_ROUNDOFF / (1 - (operations + 2) * EPSILON)
@@ -73,22 +75,21 @@ def rounding_of(operations: int) -> float:
 
 def dot(a: Array, b: Array) -> Ball:
     """a·b, as if it were summed in twice float64's precision."""
-    return arb(*_compensated_dot(a, b))
+    return arb(*compensated_dot(a, b))
 
 
-@compiled
-def _compensated_dot(a: Array, b: Array) -> tuple[float, float]:
+@compiled_briefly
+def compensated_dot(a: Array, b: Array) -> tuple[float, float]:
     """Dot2 of Ogita, Rump and Oishi (2005), and a bound on its error, which is 0 if nothing was rounded."""
     total = 0.0
     lost = 0.0
     all_lost = 0.0
     for k in range(len(a)):
-        if a[k] != 0 and b[k] != 0:
-            product, lost_in_product = two_product(a[k], b[k])
-            total, lost_in_sum = two_sum(total, product)
-            lost += lost_in_product + lost_in_sum
-            all_lost += (
-                abs(lost_in_product) + abs(lost_in_sum) + (UNDERFLOW / EPSILON) * (abs(product) < UNDERFLOW**0.5)
-            )
+        counts = (a[k] != 0) & (b[k] != 0)
+        product, lost_in_product = two_product(a[k] if counts else 0.0, b[k] if counts else 0.0)
+        total, lost_in_sum = two_sum(total, product)
+        lost += lost_in_product + lost_in_sum
+        may_underflow = counts & (abs(product) < UNDERFLOW**0.5)
+        all_lost += abs(lost_in_product) + abs(lost_in_sum) + (UNDERFLOW / EPSILON) * may_underflow
     total, lost_at_last = two_sum(total, lost)
     return total, (abs(lost_at_last) + (len(a) + 2) * EPSILON * all_lost) * (1 + 4 * EPSILON)

@@ -28,6 +28,11 @@ class Cancellation:
     """Lets one thread stop the work that it gave to others. Unlike an Event, it can be pickled with that work."""
 
     requested: bool = False
+    within: "Cancellation | None" = None  # that of the work which this is part of
+
+    @property
+    def applies(self) -> bool:
+        return self.requested or (self.within is not None and self.within.applies)
 
     def run(self, call: Callable[[], Result]) -> Result | None:
         """call(), or None if it meets a `checkpoint` once `requested` is set."""
@@ -42,7 +47,7 @@ class Cancellation:
 
 
 _cancellation: ContextVar[Cancellation | None] = ContextVar("cancellation", default=None)
-
+current_cancellation = _cancellation.get
 
 _deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
 
@@ -65,7 +70,7 @@ def seconds_left() -> float:
 def checkpoint() -> None:
     """Abandon this thread's work if it has been cancelled. A long loop calls this on each round."""
     cancellation = _cancellation.get()
-    if cancellation is not None and cancellation.requested:
+    if cancellation is not None and cancellation.applies:
         raise _Cancelled
 
 

@@ -10,18 +10,21 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
+from contextvars import copy_context
 from functools import cache, lru_cache, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that threadpoolctl finds it)
 from numba.core.compiler_lock import global_compiler_lock
 from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
 
-from .interrupts import checkpoint
+from .interrupts import Cancellation, checkpoint, current_cancellation
+
+Result = TypeVar("Result")
 
 WORTH_A_THREAD = 2e5  # nanoseconds: less work than this is quicker than waking a thread
 LONGEST_CALL = 5e7  # nanoseconds: Ctrl-C is only noticed between compiled calls
@@ -191,22 +194,60 @@ def in_parallel(
     with own_threads() as threads:
         pieces = threads if shares_only else threads * (1 + int(nanoseconds / (threads * LONGEST_CALL)))
         length = multiple * max(1, math.ceil(size / (pieces * multiple)))
-        queue = deque(partial(work, slice(start, min(start + length, size))) for start in range(0, size, length))
+        _share_out(
+            [partial(work, slice(start, min(start + length, size))) for start in range(0, size, length)], threads
+        )
 
-        def drain() -> None:
-            while True:
-                try:
-                    piece = queue.popleft()
-                except IndexError:
-                    return
-                checkpoint()
-                piece()
 
-        helpers = [_threads.pool.submit(drain) for _ in range(min(threads, len(queue)) - 1)]
+def side_by_side(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
+    """Each job's result, from as many threads as are allowed. The jobs then share them, and any time limit.
+
+    The error that is raised is that of the first job to have one, as if they had run in turn.
+    """
+    results: dict[int, Result] = {}
+    errors: dict[int, Exception] = {}
+    cancellation = Cancellation(within=current_cancellation())
+    context = copy_context()
+
+    def run(number: int) -> None:
         try:
-            drain()
-        finally:
-            queue.clear()
-            for helper in helpers:
-                if not helper.cancel():
-                    helper.result()
+            if not errors:
+                with own_threads():
+                    results[number] = jobs[number]()
+        except Exception as error:
+            errors[number] = error
+
+    with own_threads() as threads:
+        pieces = [partial(context.copy().run, cancellation.run, partial(run, number)) for number in range(len(jobs))]
+        _share_out(pieces, threads, cancellation)
+    checkpoint()
+    if errors:
+        raise errors[min(errors)]
+    return [results[number] for number in range(len(jobs))]
+
+
+def _share_out(pieces: Sequence[Callable[[], object]], threads: int, cancellation: Cancellation | None = None) -> None:
+    """Call each piece, in order, on this thread or the pool's. If this one is interrupted, the others are cancelled."""
+    queue = deque(pieces)
+
+    def drain() -> None:
+        while True:
+            try:
+                piece = queue.popleft()
+            except IndexError:
+                return
+            checkpoint()
+            piece()
+
+    helpers = [_threads.pool.submit(drain) for _ in range(min(threads, len(queue)) - 1)]
+    try:
+        drain()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    except BaseException:
+        queue.clear()
+        if cancellation is not None:
+            cancellation.requested = True
+        wait([helper for helper in helpers if not helper.cancel()])
+        raise

@@ -17,6 +17,12 @@ class Parameters:
     def __post_init__(self) -> None:
         self.validate()
 
+    def __copy__(self) -> Self:
+        """As `copy.copy` would make it, without its detour through pickling, which every solve would pay for."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
     def validate(self) -> None:
         """Raise `InputError` if a setting is out of range."""
 
@@ -48,7 +54,7 @@ class Parameters:
 
 def require_number(name: str, value: object, *, zero: bool = False, infinite: bool = False) -> None:
     """Insist on a positive number. `zero` and `infinite` allow those two ends as well."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+    if isinstance(value, bool) or not isinstance(value, float | int | numbers.Real):  # the first two are quick to test
         allowed = False
     elif value == 0:
         allowed = zero

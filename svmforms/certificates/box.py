@@ -9,6 +9,7 @@ import numpy as np
 
 from .._util.arrays import EPSILON, Array
 from .._util.balls import Ball, dot, upper_end
+from .._util.reductions import greatest, largest_size
 from ..core.box import BoxDual
 from ..core.candidate import Candidate
 from ..core.pieces import middle, shortfalls
@@ -18,7 +19,7 @@ from ..core.tolerances import LAST_DIGITS, RANGE_TOLERANCE
 from ..formulations.derived import DerivedFormulation
 from ..formulations.points import DualPoint, PrimalPoint
 from .certificate import Certificate, interval
-from .multipliers import drift_of, linear_term
+from .multipliers import distance_moved, feasible_terms
 from .rounding import BoundedRuler, CarefulRuler, Measured, Ruler, widened
 from .verdict import Classifier, Verdict, better
 
@@ -109,18 +110,13 @@ class BoxJudge:
 
         # Only a feasible β proves a bound. One that is very near need not be measured again.
         feasible = self.formulation.repaired(self.samples, box, box.make_feasible(beta))
-        moves = np.abs(feasible - beta)
-        moved = float(moves.sum())
-        size = float(np.abs(beta).max()) if moved else 0.0
-        outside = moved and float(moves.max()) / (size or moved)
-        if moved > ruler.unmeasured * size * np.count_nonzero(beta):
+        moved, outside, size = distance_moved(beta, feasible)
+        if moved and moved > ruler.unmeasured * size:
             _, quadratic, weights = ruler.measure(box.by_row(feasible), None, None)
             moved = 0.0
-        total = dot(feasible, np.ones(len(feasible)))
-        drift = drift_of(box, feasible, total, self.samples.rounding)
+        sums = dot(feasible, np.ones(len(feasible))), dot(feasible, box.pieces.target)
+        drift, linear, total = feasible_terms(box, feasible, *sums, self.samples.rounding)
         quadratic, weights = ruler.drifted(quadratic, weights, drift + 2 * moved)
-        linear = linear_term(box, feasible, dot(feasible, box.pieces.target), drift, self.samples.rounding)
-        total = total * Ball(1, self.samples.rounding) + Ball(0, drift)
         dual = DualPoint(self.samples, box, feasible, linear, quadratic, total, drift, ruler.longest, weights)
 
         alpha = candidate.alpha if len(candidate.alpha) == len(beta) else box.y * beta
@@ -128,9 +124,8 @@ class BoxJudge:
         may_vanish = not as_given and candidate.b is None
         if may_vanish and (self.formulation.shrinks_to_zero(dual) or _cancelled(ruler, coef, measured.scores, box)):
             return self.weigh(ruler, seen, dual, measured, candidate.b, outside, ruler.zero())
-        return self.weigh(
-            ruler, seen, dual, measured if coef.any() or candidate.w is not None else ruler.zero(), candidate.b, outside
-        )
+        is_zero = candidate.w is None and not np.count_nonzero(coef)
+        return self.weigh(ruler, seen, dual, ruler.zero() if is_zero else measured, candidate.b, outside)
 
     def weigh(
         self,
@@ -211,7 +206,7 @@ class BoxJudge:
         error = error + measured.rescaling * box.by_piece(ruler.lengths)
         longest = min(self.tol, LONGEST_STRETCH)
         if sound and best.gap <= self.tol:  # then only rounding is worth clearing
-            longest = max(STRETCHES[0], min(2 * float(error.max()), STRETCHES[1]))
+            longest = max(STRETCHES[0], min(2 * greatest(error), STRETCHES[1]))
         for share in set(
             shortfalls(point.residuals, error, pieces.target, pieces.ridge, np.minimum(STRETCHES, longest))
         ):
@@ -272,10 +267,10 @@ def _stretched(point: PrimalPoint, error: Array, t: float, rescaling: float) -> 
 
 def _cancelled(ruler: Ruler, coef: Array, scores: Array, box: BoxDual) -> bool:
     """Whether w is all that rounding left of terms which cancel."""
-    size = float(np.abs(scores).max())
+    size = largest_size(scores)
     if box.total:
         return size < SMALL_SCORE * box.score_scale
-    if not coef.any():
+    if not np.count_nonzero(coef):
         return size > 0
     if not size < SMALL_SCORE * box.score_scale:
         return False

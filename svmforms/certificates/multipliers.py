@@ -4,33 +4,66 @@ import numpy as np
 
 from .._util.arrays import EPSILON, Array
 from .._util.balls import Ball, rounding_of, upper_end
+from .._util.machine import compiled_briefly
 from ..core.box import BoxDual
 
 
-def drift_of(box: BoxDual, beta: Array, total: Ball, rounding: float, added_exactly: bool = False) -> float:
-    """A bound on Σ|β′ − θβ|, for some exactly feasible β′ and some θ between 1 − `rounding` and 1.
+def feasible_terms(
+    box: BoxDual, beta: Array, total: Ball, with_targets: Ball, rounding: float, added_exactly: bool = False
+) -> tuple[float, Ball, Ball]:
+    """For some exactly feasible β′: its drift from β, targetᵀβ′ − ½Σ ridge·β′², and Σβ′.
 
-    β lies in the rounded boxes, and sums to `total`. Where the true boxes hold 0 and the equality is homogeneous, θβ
-    lies in them. Elsewhere each entry may have to move by its rounding. Any excess in the sum can be taken from
-    wherever there is room. Adding up a row's pieces is rounded too, unless they are `added_exactly`.
+    β lies in the rounded boxes, and `total` and `with_targets` are Σβ and targetᵀβ. The drift bounds Σ|β′ − θβ|, for
+    some θ between 1 − `rounding` and 1. Where the true boxes hold 0 and the equality is homogeneous, θβ lies in them.
+    Elsewhere each entry may have to move by its rounding. Any excess in the sum can be taken from wherever there is
+    room. Adding up a row's pieces is rounded too, unless they are `added_exactly`.
     """
-    drift = 0.0 if box.total is None else upper_end(abs(total - box.total))
+    pieces = box.pieces
+    excess = 0.0 if box.total is None else upper_end(abs(total - box.total))
     share = 0.0 if box.holds_zero else 2 * rounding
     if box.layered and not added_exactly:
         share += 2 * rounding_of(len(beta) // len(box.gram))
-    return (drift + share * float(np.abs(beta).sum()) if share else drift) * (1 + rounding_of(len(beta)))
-
-
-def linear_term(box: BoxDual, beta: Array, with_targets: Ball, drift: float, rounding: float) -> Ball:
-    """targetᵀβ′ − ½Σ ridge·β′², for that β′. `with_targets` is targetᵀβ."""
-    pieces = box.pieces
-    steepest = float(np.abs(pieces.target).max()) if drift else 0.0
-    value = with_targets * Ball(1, rounding)
-    if box.has_ridge:
-        slopes = pieces.ridge * np.abs(beta)
-        value -= float(slopes @ np.abs(beta)) / 2 * Ball(1, 3 * rounding + rounding_of(len(beta) + 4))
-        steepest += float(slopes.max()) + drift * float(pieces.ridge.max())
-    error = drift * steepest * (1 + rounding + 4 * EPSILON)
+    drift, ridge_cost, radius = repair_bounds(beta, pieces.target, pieces.ridge, excess, share, rounding)
     if isinstance(pieces.target_error, np.ndarray):
-        error += 2 * float(np.abs(beta) @ pieces.target_error)
-    return value + Ball(0, error)
+        radius += 2 * float(np.abs(beta) @ pieces.target_error)
+    scaling = Ball(1, rounding)
+    return drift, with_targets * scaling - Ball(ridge_cost, radius), total * scaling + Ball(0, drift)
+
+
+@compiled_briefly
+def repair_bounds(
+    beta: Array, target: Array, ridge: Array, excess: float, share: float, rounding: float
+) -> tuple[float, float, float]:
+    """The drift, ½Σ ridge·β², and a radius for that which also covers what the drift does to the linear term.
+
+    The drift is the `excess` in Σβ, and this `share` of each entry.
+    """
+    size = 0.0
+    ridge_cost = 0.0
+    steepest = 0.0
+    most_ridge = 0.0
+    for j in range(len(beta)):
+        slope = ridge[j] * abs(beta[j])
+        size += abs(beta[j])
+        ridge_cost += slope * abs(beta[j]) / 2
+        steepest = max(steepest, abs(target[j]) + slope)
+        most_ridge = max(most_ridge, ridge[j])
+    drift = (excess + share * size if share else excess) * (1 + rounding_of(len(beta) + 2))
+    radius = drift * (steepest + drift * most_ridge) * (1 + rounding + 4 * EPSILON) if drift else 0.0
+    return drift, ridge_cost, radius + ridge_cost * (3 * rounding + rounding_of(len(beta) + 8))
+
+
+@compiled_briefly
+def distance_moved(beta: Array, feasible: Array) -> tuple[float, float, float]:
+    """Σ|feasible − β|, the largest such move over the largest |β|, and that |β| times the number that are not 0."""
+    moved = 0.0
+    longest = 0.0
+    size = 0.0
+    count = 0
+    for j in range(len(beta)):
+        move = abs(feasible[j] - beta[j])
+        moved += move
+        longest = max(longest, move)
+        size = max(size, abs(beta[j]))
+        count += beta[j] != 0
+    return moved, longest / (size or moved) if moved > 0 else moved, size * count

@@ -12,7 +12,7 @@ from ..core.functions import PreciseSum, in_floats, joined
 from ..formulations.points import DualPoint
 from ..kernels.features import FeatureKernel
 from .box import BoxJudge
-from .multipliers import drift_of, linear_term
+from .multipliers import feasible_terms
 from .rounding import Measured, Ruler, widened
 from .verdict import Verdict
 
@@ -69,11 +69,12 @@ def examine_precisely(judge: BoxJudge, answer: PreciseAnswer) -> Verdict:
         rounding = samples.rounding + 4 * EPSILON
         outside = np.abs(np.clip(rounded, pieces.lower, pieces.upper) - rounded) > 2 * EPSILON * np.abs(rounded)
         total = sum(beta, Ball(0))
-        drift = np.inf if outside.any() else drift_of(box, rounded, total, rounding, added_exactly=True)
         with_targets = sum((value * pieces.target[j] for value, j in zip(beta, used, strict=True)), Ball(0))
-        linear = linear_term(box, rounded, with_targets, drift, rounding)
+        drift, linear, total = feasible_terms(box, rounded, total, with_targets, rounding, added_exactly=True)
+        if outside.any():
+            drift = np.inf
+            linear = total = Ball(0, np.inf)
         quadratic = widened(norm2, drift * ruler.longest * (1 + EPSILON))
-        total = total * Ball(1, rounding) + Ball(0, drift)
         dual = DualPoint(samples, box, rounded, linear, quadratic, total, drift, ruler.longest, None)
         candidate = Candidate(signs * rounded + 0.0, None, None, measured.scores)
         zero = ruler.zero() if judge.formulation.shrinks_to_zero(dual) or np.ptp(measured.scores) == 0 else None

@@ -9,12 +9,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numba.extending import register_jitable
 
 from .._util.arrays import EPSILON, UNIT_ROUNDOFF, Array, Matrix
-from .._util.balls import UNDERFLOW, Ball, dot, root, rounding_of
+from .._util.balls import UNDERFLOW, Ball, compensated_dot, dot, rounding_of, upper_end
 from .._util.caching import cached_property
 from .._util.double_double import two_product, two_sum
-from .._util.machine import compiled
+from .._util.machine import compiled, compiled_briefly
+from .._util.reductions import greatest
 from ..core.functions import CentredHyperplane, Function
 from ..core.score_error import hyperplane_error, lengths, norm_of, terms_in_a_score
 from ..core.tolerances import MACHINE_ACCURACY
@@ -23,7 +25,7 @@ from ..kernels.base import Gram
 Weights = tuple[Array, Array] | None  # Σ coef·φ and each entry's error, where the features are explicit
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Measured:
     """The scores w·φ(xᵢ) of a classifier. `function(t, b)` builds t·w·φ + b, which the errors also allow for."""
 
@@ -53,7 +55,7 @@ class Ruler:
 
     @cached_property
     def longest(self) -> float:
-        return float(self.lengths.max())
+        return greatest(self.lengths)
 
     def zero(self) -> Measured:
         """w = 0, of which nothing is rounded."""
@@ -103,7 +105,7 @@ class BoundedRuler(Ruler):
         score_error, b_rounding = hyperplane_error(gram, self.lengths, w)
         norm2 = (summed2 if w is summed else _squared_length(w)) * Ball(1, 2 * EPSILON)
         measured = Measured(gram.features @ w, score_error, norm2, w, self._function(coef, w), b_rounding)
-        return measured, widened(summed2, error), (summed, np.broadcast_to(error, summed.shape))
+        return measured, widened(summed2, error), (summed, np.full(len(summed), error))
 
     def drifted(self, quadratic: Ball, weights: Weights, drift: float) -> tuple[Ball, Weights]:
         distance = drift * self.longest * (1 + EPSILON)
@@ -114,13 +116,8 @@ class BoundedRuler(Ruler):
         return float(np.abs(coef) @ self.lengths) * (1 + rounding_of(len(coef)))
 
     def _kernel_sum(self, coef: Array, scores: Array, error: Array) -> Measured:
-        error = error + EPSILON * np.abs(scores)  # for adding b
-        if self.indefiniteness:  # each definite matrix K + tI that it allows is then within the error
-            error += self.indefiniteness * np.abs(coef)
-        size = np.abs(coef)
-        norm2 = dot(coef, scores) + Ball(0, float(size @ error) * (1 + rounding_of(len(coef))))
-        rescaling = EPSILON * float(size @ self.lengths)
-        return Measured(scores, error, norm2, None, self._function(coef, None), rescaling=rescaling)
+        error, norm2, radius, rescaling = kernel_sum_bounds(coef, scores, error, self.lengths, self.indefiniteness)
+        return Measured(scores, error, Ball(norm2, radius), None, self._function(coef, None), rescaling=rescaling)
 
 
 class CarefulRuler(BoundedRuler):
@@ -169,9 +166,34 @@ def _squared_length(vector: Array) -> Ball:
     return Ball(square, square * rounding_of(len(vector)) + len(vector) * UNDERFLOW)
 
 
+@compiled_briefly
+def kernel_sum_bounds(
+    coef: Array, scores: Array, error: Array, lengths: Array, indefiniteness: float
+) -> tuple[Array, float, float, float]:
+    """From K·coef and its error: the error of f, ‖w‖² with a radius, and how far rescaling coef can move w.
+
+    Each definite matrix K + tI that the indefiniteness allows is within that error.
+    """
+    whole = np.empty(len(coef))
+    weighted = 0.0
+    size = 0.0
+    for i in range(len(coef)):
+        whole[i] = error[i] + EPSILON * abs(scores[i]) + indefiniteness * abs(coef[i])  # the second is for adding b
+        weighted += abs(coef[i]) * whole[i]
+        size += abs(coef[i]) * lengths[i]
+    norm2, radius = compensated_dot(coef, scores)
+    return whole, norm2, (radius + weighted) * (1 + rounding_of(len(coef) + 2)), EPSILON * size
+
+
+@register_jitable
+def widening(most_square: float, distance: float) -> float:
+    """The most that ‖v‖² can change when v moves by `distance`, if it is at most `most_square`."""
+    return distance * (2 * math.sqrt(max(most_square, 0.0)) + distance) * (1 + 4 * EPSILON) + UNDERFLOW
+
+
 def widened(square: Ball, distance: float) -> Ball:
     """‖v′‖², for any v′ within `distance` of a v whose ‖v‖² is given."""
-    return square + Ball(0, distance) * (2 * root(square) + distance) if distance else square
+    return square + Ball(0, widening(upper_end(square), distance)) if distance else square
 
 
 def _squares(vector: Array, error: Array) -> Ball:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .._util.arrays import Array
+from .._util.reductions import greatest, least
 from ..core.candidate import Candidate
 from ..core.functions import Function
 from ..core.tolerances import MACHINE_ACCURACY, MARGIN_TOLERANCE
@@ -15,7 +16,7 @@ from .certificate import Certificate
 MOST_SCORE_ERROR = 1e-10  # rows are stretched clear of the margin by their error bound, which no polish would undo
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Classifier:
     """f = scores + b on the rows, with both from the Gram matrix's origin. `function` builds f for new samples."""
 
@@ -30,7 +31,7 @@ class Classifier:
     stretch: float = 1.0  # coef = stretch·yα
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Verdict:
     """`accepted` is whether a solve may end here: the answer is optimal, and passes no limit by more than rounding."""
 
@@ -50,11 +51,11 @@ class Verdict:
     def to_rounding(self) -> bool:
         """Whether it is as good as float64 allows, even if the scores are tiny, with no α merely close to 0."""
         scores = self.classifier.scores
-        stretched_by = 0.0 if self.point is None else min(4 * float(self.point.error.max()), MOST_SCORE_ERROR)
-        if self.certificate.kkt > (MACHINE_ACCURACY + stretched_by) * min(1, 100 * (scores.max() - scores.min())):
+        stretched_by = 0.0 if self.point is None else min(4 * greatest(self.point.error), MOST_SCORE_ERROR)
+        if self.certificate.kkt > (MACHINE_ACCURACY + stretched_by) * min(1, 100 * (greatest(scores) - least(scores))):
             return False
         size = np.abs(self.candidate.alpha)
-        return self.error <= MARGIN_TOLERANCE and size[size > 0].min(initial=np.inf) > MARGIN_TOLERANCE * size.max()
+        return self.error <= MARGIN_TOLERANCE and not np.count_nonzero(size[size <= MARGIN_TOLERANCE * greatest(size)])
 
 
 def better(one: Verdict, other: Verdict) -> Verdict:

@@ -7,6 +7,8 @@ import numpy as np
 
 from .._util.arrays import Array
 from .._util.caching import cached_property
+from .._util.machine import compiled_briefly
+from .._util.reductions import greatest, largest_size, least
 from ..kernels.base import Gram
 from .candidate import Candidate
 from .pieces import Pieces, UnitLoss, middle
@@ -72,14 +74,14 @@ class BoxDual:
 
     @cached_property
     def has_ridge(self) -> bool:
-        return bool(self.pieces.ridge.any())
+        return bool(np.count_nonzero(self.pieces.ridge))
 
     @cached_property
     def holds_zero(self) -> bool:
         """Whether β = 0 is feasible."""
-        return not self.total and self.pieces.lower.max() <= 0 <= self.pieces.upper.min()
+        return not self.total and greatest(self.pieces.lower) <= 0 <= least(self.pieces.upper)
 
-    @property
+    @cached_property
     def layered(self) -> bool:
         """Whether rows have several pieces."""
         return len(self.pieces) > len(self.gram)
@@ -89,8 +91,8 @@ class BoxDual:
         """The size of the differences among scores that matter: 1 for a classifier, whose targets are ±1."""
         target = self.pieces.target
         if self.total:  # then w is a mean of the rows
-            return self.total * float(self.gram.diagonal.max()) or 1.0
-        return float(target.max() - target.min()) / 2 or float(np.abs(target).max()) or 1.0
+            return self.total * greatest(self.gram.diagonal) or 1.0
+        return (greatest(target) - least(target)) / 2 or largest_size(target) or 1.0
 
     @cached_property
     def most_rank(self) -> int:
@@ -105,7 +107,7 @@ class BoxDual:
         if self.has_ridge:
             with np.errstate(divide="ignore"):
                 sizes = np.minimum(sizes, self.score_scale / self.pieces.ridge)
-        largest = min(float(sizes.max()), self.total or math.inf)
+        largest = min(greatest(sizes), self.total or math.inf)
         return largest if largest < math.inf else float(sizes[sizes < math.inf].max(initial=0)) or 1.0
 
     @cached_property
@@ -113,8 +115,8 @@ class BoxDual:
         """The intercept to expect as the boxes shrink to nothing: for a classifier, ±1 towards the heavier class."""
         if self.total is None:
             return 0.0
-        if self.has_ridge or not math.isfinite(self.pieces.upper.max()):
-            return float(self.pieces.target.max() + self.pieces.target.min()) / 2
+        if self.has_ridge or not math.isfinite(greatest(self.pieces.upper)):
+            return (greatest(self.pieces.target) + least(self.pieces.target)) / 2
         return middle(*self.pieces.best_intercepts(self.pieces.target, self.total))
 
     @cached_property
@@ -157,14 +159,8 @@ class BoxDual:
     def snap_to_bounds(self, beta: Array) -> Array:
         """A feasible β nearby, with every entry that only rounding kept off a bound put on it."""
         pieces = self.pieces
-        size = np.abs(beta)
         curvature = self.by_piece(self.gram.diagonal) + pieces.ridge
-        tolerance = (
-            BOUND_TOLERANCE / np.maximum(curvature / self.score_scale, 1 / (size.max() or 1)) + LAST_DIGITS / 10 * size
-        )
-        tolerance = np.minimum(tolerance, (pieces.upper - pieces.lower) / 4)
-        beta = np.where(beta <= pieces.lower + tolerance, pieces.lower, beta)
-        return self.make_feasible(np.where(beta >= pieces.upper - tolerance, pieces.upper, beta))
+        return self.make_feasible(_snapped(beta, pieces.lower, pieces.upper, curvature, self.score_scale))
 
     def settled(self, alpha: Array) -> Array:
         """`snap_to_bounds`, in α. A solver that only approaches its bounds should end with this."""
@@ -174,7 +170,7 @@ class BoxDual:
         """A feasible β at or near the start, and Kβ. Each row must have one piece."""
         if start is None:
             beta = self.make_feasible(np.zeros(len(self.y)))
-            return beta, self.gram.times(beta) if beta.any() else np.zeros(len(beta))
+            return beta, self.gram.times(beta) if np.count_nonzero(beta) else np.zeros(len(beta))
         beta = self.snap_to_bounds(self.y * start.alpha)
         if start.scores is None or start.w is not None:
             return beta, self.gram.times(beta)
@@ -185,8 +181,22 @@ class BoxDual:
         change = np.where(np.abs(beta - before) <= LAST_DIGITS / 10 * np.abs(beta), 0, beta - before)
         if 2 * np.count_nonzero(change) > np.count_nonzero(beta) or before @ before > 4 * (beta @ beta):
             return self.gram.times(beta)
-        return scores + self.gram.times(change) if change.any() else scores
+        return scores + self.gram.times(change) if np.count_nonzero(change) else scores
 
     def with_targets(self, gram: Gram, target: Array) -> "BoxDual":
         """The same boxes, on another Gram matrix with other targets."""
         return replace(self, gram=gram, pieces=replace(self.pieces, target=target))
+
+
+@compiled_briefly
+def _snapped(beta: Array, lower: Array, upper: Array, curvature: Array, score_scale: float) -> Array:
+    largest = 0.0
+    for value in beta:
+        largest = max(largest, abs(value))
+    snapped = np.empty(len(beta))
+    for j in range(len(beta)):
+        unnoticed = BOUND_TOLERANCE / max(curvature[j] / score_scale, 1 / (largest or 1.0))
+        tolerance = min(unnoticed + LAST_DIGITS / 10 * abs(beta[j]), (upper[j] - lower[j]) / 4)
+        snapped[j] = lower[j] if beta[j] <= lower[j] + tolerance else beta[j]
+        snapped[j] = upper[j] if snapped[j] >= upper[j] - tolerance else snapped[j]
+    return snapped

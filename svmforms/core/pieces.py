@@ -15,7 +15,7 @@ import numpy as np
 from .._util.arrays import EPSILON, Array
 from .._util.balls import UNDERFLOW, Ball
 from .._util.double_double import two_sum
-from .._util.machine import compiled, compiled_part
+from .._util.machine import compiled_briefly, compiled_part
 
 Real = float | Fraction
 LEVEL = 1e-11  # a sum of β within this of its total, relatively, meets it: a million terms can lose that much
@@ -65,7 +65,7 @@ class UnitLoss:
 
     def on_rows(self, signs: Array, weights: Array, centres: Array | None = None) -> "Pieces":
         """The pieces of every row, in float64. A regression's r is its target, in `centres`, less f."""
-        layers = [_layer(piece, signs, weights) for piece in self.pieces]
+        layers = [_layer(*map(float, piece), signs, weights) for piece in self.pieces]
         target, lower, upper, ridge = layers[0] if len(layers) == 1 else map(np.concatenate, zip(*layers, strict=True))
         row = np.arange(len(target))
         row = row if len(layers) == 1 else row % len(signs)
@@ -77,11 +77,20 @@ class UnitLoss:
         return Pieces(row, target, lower, upper, ridge, error)
 
 
-def _layer(piece: UnitPiece, signs: Array, weights: Array) -> tuple[Array, Array, Array, Array]:
-    one_end = float(piece.lower) * weights * signs
-    other_end = float(piece.upper) * weights * signs
-    target = -float(piece.knot) * signs
-    return target, np.minimum(one_end, other_end), np.maximum(one_end, other_end), float(piece.ridge) / weights
+@compiled_briefly
+def _layer(
+    knot: float, lower: float, upper: float, ridge: float, signs: Array, weights: Array
+) -> tuple[Array, Array, Array, Array]:
+    """One unit piece's target, lower and upper limits and ridge, on each row."""
+    layer = np.empty((4, len(signs)))
+    for i in range(len(signs)):
+        one_end = lower * weights[i] * signs[i]
+        other_end = upper * weights[i] * signs[i]
+        layer[0, i] = -knot * signs[i]
+        layer[1, i] = min(one_end, other_end)
+        layer[2, i] = max(one_end, other_end)
+        layer[3, i] = ridge / weights[i]
+    return layer[0], layer[1], layer[2], layer[3]
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,22 +131,19 @@ class Pieces:
 
         `rounding` is the relative error of the boxes and ridges.
         """
-        return Ball(*_cost(residuals, error, self.lower, self.upper, self.ridge, rounding))
+        return Ball(*cost_bounds(residuals, error, self.lower, self.upper, self.ridge, rounding))
 
     def best_intercepts(self, residuals: Array, total: float) -> tuple[float, float]:
         """The least and greatest b that minimise total·b plus the pieces' cost, when b is taken from the residuals."""
-        corners = residuals
-        if self.ridge.any():
-            with np.errstate(invalid="ignore"):
-                corners = np.append(residuals - self.ridge * self.lower, residuals - self.ridge * self.upper)
-            corners = np.append(residuals[:1], corners[np.isfinite(corners)])
-        return _best_intercepts(np.sort(corners), residuals, self.lower, self.upper, self.ridge, total)
+        corners = corners_of(residuals, self.lower, self.upper, self.ridge)
+        corners.sort()
+        return intercept_range(corners, residuals, self.lower, self.upper, self.ridge, total)
 
     def make_feasible(self, beta: Array, total: float | None) -> Array:
         """A β nearby that lies in the boxes and sums to `total`. Pieces on a bound stay there if others can move."""
         beta = np.minimum(np.maximum(beta, self.lower), self.upper)
         if total is not None:
-            _move_to_total(beta, self.lower, self.upper, total)
+            move_to_total(beta, self.lower, self.upper, total)
         return beta
 
     def worst_kkt(self, beta: Array, residuals: Array) -> tuple[int, float]:
@@ -146,14 +152,14 @@ class Pieces:
         A piece whose residual exceeds ridge·β should have its greatest β, and one that falls short its least. The
         measure is the smaller of that difference and the distance to that bound, relative to the largest β.
         """
-        piece, violation = _worst_kkt(beta, residuals, self.lower, self.upper, self.ridge)
+        piece, violation = worst_piece(beta, residuals, self.lower, self.upper, self.ridge)
         return int(self.row[piece]), violation
 
 
 def quantile(values: Array, weights: Array, mass: float) -> tuple[float, float]:
     """The interval of levels that have this much of the weight below them."""
     zeros = np.zeros(len(values))
-    return _best_intercepts(np.sort(values), values, -weights, zeros, zeros, -mass)
+    return intercept_range(np.sort(values), values, -weights, zeros, zeros, -mass)
 
 
 def middle(low: float, high: float) -> float:
@@ -171,8 +177,8 @@ def _best_response(residual: float, lower: float, upper: float, ridge: float) ->
     return upper if residual > 0 else lower
 
 
-@compiled
-def _cost(
+@compiled_briefly
+def cost_bounds(
     residuals: Array, error: Array, lower: Array, upper: Array, ridge: Array, rounding: float
 ) -> tuple[float, float]:
     """A cost is convex and its slope is β, so across an interval it moves by at most the steeper end's slope."""
@@ -196,23 +202,34 @@ def _cost(
     return total, (radius + EPSILON * abs(total)) * (1 + (len(residuals) + 10) * EPSILON) ** 2
 
 
+@compiled_briefly
+def corners_of(residuals: Array, lower: Array, upper: Array, ridge: Array) -> Array:
+    """The intercepts at which a piece's β meets a bound. There is always one, though it may be no corner."""
+    corners = np.empty(2 * len(residuals) + 1)
+    corners[0] = residuals[0]
+    count = 1
+    for j in range(len(residuals)):
+        for end in (lower[j], upper[j]):
+            corners[count] = residuals[j] - ridge[j] * end if ridge[j] > 0 else residuals[j]
+            count += abs(corners[count]) < np.inf and (ridge[j] > 0 or end == upper[j])
+    return corners[:count]
+
+
 @compiled_part
 def _surplus(b: float, way: float, residuals: Array, lower: Array, upper: Array, ridge: Array, total: float) -> float:
     """Σβ − total at this intercept, times `way`, and 0 if that is only rounding. A piece at its kink makes it least."""
     surplus = -total
     size = abs(total)
     for j in range(len(residuals)):
-        wanted = (residuals[j] - b) / ridge[j]
-        if ridge[j] == 0:
-            wanted = way * 1e300 if way * (residuals[j] - b) > 0 else -way * 1e300
-        beta = min(max(wanted, lower[j]), upper[j])
+        at_kink = way * 1e300 if way * (residuals[j] - b) > 0 else -way * 1e300
+        beta = min(max((residuals[j] - b) / ridge[j] if ridge[j] > 0 else at_kink, lower[j]), upper[j])
         surplus += beta
         size += abs(beta)
     return way * surplus if abs(surplus) > LEVEL * size else 0.0
 
 
-@compiled
-def _best_intercepts(
+@compiled_briefly
+def intercept_range(
     corners: Array, residuals: Array, lower: Array, upper: Array, ridge: Array, total: float
 ) -> tuple[float, float]:
     """Σβ falls as b rises, linearly between the sorted corners. Each end is found by bisection, from its side."""
@@ -252,8 +269,8 @@ def _best_intercepts(
     return min(ends[0], ends[1]), max(ends[0], ends[1])
 
 
-@compiled
-def _move_to_total(beta: Array, lower: Array, upper: Array, total: float) -> None:
+@compiled_briefly
+def move_to_total(beta: Array, lower: Array, upper: Array, total: float) -> None:
     """Move the free pieces in proportion to their size, then any that is not 0, and then the rest one by one."""
     for stage in range(3):
         excess = -total
@@ -283,8 +300,8 @@ def _move_to_total(beta: Array, lower: Array, upper: Array, total: float) -> Non
                 return
 
 
-@compiled
-def _worst_kkt(beta: Array, residuals: Array, lower: Array, upper: Array, ridge: Array) -> tuple[int, float]:
+@compiled_briefly
+def worst_piece(beta: Array, residuals: Array, lower: Array, upper: Array, ridge: Array) -> tuple[int, float]:
     largest = 0.0
     for j in range(len(beta)):
         largest = max(largest, abs(beta[j]))
@@ -300,7 +317,7 @@ def _worst_kkt(beta: Array, residuals: Array, lower: Array, upper: Array, ridge:
     return worst, violation
 
 
-@compiled
+@compiled_briefly
 def shortfalls(residuals: Array, error: Array, target: Array, ridge: Array, limits: Array) -> Array:
     """For each limit, the largest share below it by which a score may fall short of a kink's target."""
     largest = np.zeros(len(limits))

@@ -4,15 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._util.arrays import EPSILON, Array, take, twins
+from .._util.arrays import EPSILON, Array, Matrix, repeats_rows, take, twins
 from .._util.balls import Ball, dot, rounding_of
 from .._util.caching import cached_property
+from .._util.reductions import greatest
 from ..errors import InputError
 from ..kernels.base import Gram
 from .data import TrainingData
 
 DENSE_ROWS = 5000  # the most rows for which an n × n matrix is built and factorised
 MERGE_FROM = 1000  # with fewer rows, looking for duplicates takes longer than solving with them
+SETTING_ROUNDING = 4 * EPSILON  # of a setting times a weight: each may have been rounded, and so is their product
 LARGEST_KERNEL_VALUE = 1e150  # so that the product of two is still a float64
 
 
@@ -46,7 +48,7 @@ class Samples:
 
     @classmethod
     def of(cls, data: TrainingData, merge: bool = True) -> "Samples":
-        """Among many rows, duplicates are merged into weights, unless `merge` is off."""
+        """Among many rows, duplicates are merged into weights if they are common, unless `merge` is off."""
         data.require_two_classes()
         present = data.weights.nonzero()[0]
         targets = data.targets
@@ -54,7 +56,7 @@ class Samples:
         place = np.full(len(targets), -1)
         place[present] = np.arange(len(present))
         weight_error = 0.0
-        if merge and len(present) >= MERGE_FROM and _is_tall_table(data, len(present)):
+        if merge and len(present) >= MERGE_FROM and _is_worth_merging(data.X, present):
             first = twins(take(data.X, present), targets[present])
             kept = first == np.arange(len(present))
             place[present] = (np.cumsum(kept) - 1)[first]
@@ -71,7 +73,7 @@ class Samples:
     def gram(self) -> Gram:
         with np.errstate(over="ignore", invalid="ignore"):
             gram = self.data.kernel.gram(self.data.X, self.map.rows)
-        if not gram.diagonal.max() < LARGEST_KERNEL_VALUE:
+        if not greatest(gram.diagonal) < LARGEST_KERNEL_VALUE:
             raise InputError("the kernel's values overflow float64: scale the features")
         return gram
 
@@ -95,8 +97,8 @@ class Samples:
 
     @property
     def rounding(self) -> float:
-        """The relative error of a setting times a weight: each may have been rounded, and so is their product."""
-        return 4 * EPSILON + 2 * self.weight_error
+        """The relative error of a setting times a weight."""
+        return SETTING_ROUNDING + 2 * self.weight_error
 
     @property
     def smaller_class(self) -> float:
@@ -115,8 +117,9 @@ class Samples:
 
     def penalty(self, alpha: Array) -> float:
         """The least C that allows this α."""
-        return max(0.0, float((alpha / self.weights).max()))
+        return max(0.0, greatest(alpha / self.weights))
 
 
-def _is_tall_table(data: TrainingData, rows: int) -> bool:
-    return data.X.dtype == np.float64 and data.X.ndim == 2 and data.X.shape[1] < rows
+def _is_worth_merging(X: Matrix, rows: Array) -> bool:
+    is_tall_table = X.dtype == np.float64 and X.ndim == 2 and X.shape[1] < len(rows)
+    return is_tall_table and repeats_rows(X, rows)

@@ -4,6 +4,7 @@ import numpy as np
 
 from .._util.arrays import Array, Matrix
 from .._util.balls import UNDERFLOW, rounding_of
+from .._util.reductions import greatest
 from ..kernels.base import Gram
 
 LOOSE = 1e3  # margins: a ‖φ‖‖w‖ this large suggests features of very different sizes, which are then worth a pass
@@ -37,7 +38,7 @@ def hyperplane_error(gram: Gram, row_lengths: Array, w: Array) -> tuple[Array, f
     """
     rounding = 2 * rounding_of(terms_in_a_score(gram.features, gram.origin) + 2)
     terms = row_lengths * norm_of(w)
-    if terms.max() > LOOSE:
+    if greatest(terms) > LOOSE:
         terms = abs(gram.features) @ np.abs(w) + len(w) * UNDERFLOW
     offset = float(np.abs(gram.origin) @ np.abs(w))
     return (terms + 2 * offset) * (rounding + 2 * gram.feature_error), rounding

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._util.reductions import greatest
 from .box import BoxDual
 from .candidate import Candidate
 from .samples import Samples
@@ -33,6 +34,7 @@ class Search:
 
     samples: Samples
     forgives_a_miss = False  # whether a relative miss of the target adds no more than itself to the gap
+    usual_slope = 1 / 3  # of log(have/want) against the value's logarithm, in size, by which the first step goes
     least = 0.0  # the value may be no smaller. If `have` is short even there, that is the solution
 
     def box(self, value: float) -> BoxDual:
@@ -69,7 +71,7 @@ class PathPoint:
         slacks = np.maximum(0, 1 - samples.signs * (answer.scores + b))
         slack = float(samples.weights @ slacks)
         total = float(answer.alpha.sum())
-        worst = slacks.max()
+        worst = greatest(slacks)
         none_at_limit = samples.penalty(answer.alpha) < C * (1 - BOUND_TOLERANCE)  # only such a row can have slack
         negligible = worst <= max(2 * accuracy, SLACK_NOISE) or C * slack <= accuracy * total
         if worst <= MACHINE_ACCURACY or (none_at_limit and negligible):

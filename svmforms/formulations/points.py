@@ -11,7 +11,7 @@ from ..core.box import BoxDual
 from ..core.samples import Samples
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class DualPoint:
     """Each ball holds its quantity at one β that is exactly feasible for `box`, and is within rounding of `beta`."""
 
@@ -31,7 +31,7 @@ class DualPoint:
         return Ball(self.box.penalty)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class PrimalPoint:
     """The classifier f = scores + b, on the rows. Both are from the Gram matrix's origin."""
 

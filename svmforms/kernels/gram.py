@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .base import Kernel
     from .features import FeatureGram
 
-EXPENSIVE = 1.5  # nanoseconds for a kernel value, above which it is quicker to keep than to compute again
+EXPENSIVE = 3.5  # nanoseconds for a kernel value, above which it is quicker to keep than to compute again
 TILE = 2048  # rows and columns of kernel values held at a time: 32 MB
 STRIP = TILE // 4  # rows of a tile when each entry serves twice. Those within the strip's own square do not
 STRIP_LENGTH = 2 * TILE  # its columns
@@ -217,7 +217,7 @@ class Gram:
 
 
 def nonzero_rows(coef: Array) -> Array:
-    return np.nonzero(coef if coef.ndim == 1 else coef.any(axis=1))[0]
+    return (coef != 0 if coef.ndim == 1 else coef.any(axis=1)).nonzero()[0]
 
 
 def pivoted_cholesky(K: Array) -> Array:

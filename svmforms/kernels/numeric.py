@@ -10,7 +10,7 @@ from flint import ctx
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from .._util.arrays import EPSILON, UNIT_ROUNDOFF, Array, Matrix, dense, squared_norms, take
+from .._util.arrays import EPSILON, UNIT_ROUNDOFF, Array, Matrix, dense, mean_row, squared_norms, take
 from .._util.caching import cached_property
 from .._util.parameters import require_number, require_whole
 from ..errors import InputError
@@ -156,12 +156,12 @@ class RBF(ProductKernel):
         X = take(X, weights.nonzero()[0])
         weights = weights[weights > 0]
         share = weights / (weights.sum() * X.shape[1])
-        mean = (share @ X).sum()
+        mean = mean_row(X, share).sum()
         if sparse.issparse(X):
             stored = np.diff(X.indptr)
             variance = np.repeat(share, stored) @ (X.data - mean) ** 2 + share @ (X.shape[1] - stored) * mean**2
         else:
-            variance = share @ squared_norms(X - mean)
+            variance = (share * squared_norms(X - mean)).sum()
         constant = variance <= (MEAN_ERROR * mean) ** 2
         if not np.isfinite(variance):
             raise InputError("the variance of X overflows float64: scale the features")
@@ -173,7 +173,7 @@ class RBF(ProductKernel):
         n = X.shape[0]
         if n == 0 or tiles.mostly_zeros(X):
             return tiles.Layout(2 * gamma, tiles.EXPONENTIAL, 0.0, None, True)
-        mean = np.full(n, 1 / n) @ X  # if a far value draws it away, the tiles take differences and do not use it
+        mean = mean_row(X)  # if a far value draws it away, the tiles take differences and do not use it
         return tiles.Layout(2 * gamma, tiles.EXPONENTIAL, 0.0, mean, False)
 
     def diagonal(self, X: Matrix) -> Array:

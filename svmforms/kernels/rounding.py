@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._util.arrays import UNIT_ROUNDOFF, Array
+from .._util.caching import cached_property
+from .._util.machine import compiled_briefly
 from .compiled.careful import add_weighted_rows
 
 SAFETY = 1.01
@@ -34,20 +36,31 @@ class Rounding:
 
     def of_sum(self, coef: Array, summation: float) -> Array:
         """A bound on each entry's error in K @ coef, if adding up errs by `summation` of the terms' total size."""
-        sizes = self.sizes
-        relative = self.relative
-        terms = np.abs(coef) * sizes
-        total = terms.sum()
-        if isinstance(relative, float):
-            largest = relative
-            spread = relative * total
-        else:
-            largest = relative.max()
-            spread = relative @ terms
-        if not largest < MOST_RELATIVE:
-            return np.full(len(sizes), np.inf)
-        total *= SAFETY
-        return sizes * (relative * total + (summation * total + SAFETY * spread + EARLY_UNDERFLOW)) + UNDERFLOW
+        return sum_error(self.sizes, self.relatives, coef, summation)
+
+    @cached_property
+    def relatives(self) -> Array:
+        """`relative`, for each row."""
+        return self.relative if isinstance(self.relative, np.ndarray) else np.full(len(self.sizes), self.relative)
+
+
+@compiled_briefly
+def sum_error(sizes: Array, relative: Array, coef: Array, summation: float) -> Array:
+    """`Rounding.of_sum`, for compiled code too."""
+    total = 0.0
+    spread = 0.0
+    is_bounded = True
+    for j in range(len(sizes)):
+        term = abs(coef[j]) * sizes[j]
+        total += term
+        spread += relative[j] * term
+        is_bounded &= relative[j] < MOST_RELATIVE
+    total *= SAFETY
+    shared = summation * total + SAFETY * spread + EARLY_UNDERFLOW
+    error = np.empty(len(sizes))
+    for i in range(len(sizes)):
+        error[i] = sizes[i] * (relative[i] * total + shared) + UNDERFLOW if is_bounded else np.inf
+    return error
 
 
 class CarefulSums(NamedTuple):

@@ -10,6 +10,7 @@ from scipy import sparse
 from .._util.arrays import UNIT_ROUNDOFF, Array, Matrix, dense, squared_norms
 from .._util.caching import cached_property
 from .._util.machine import in_parallel
+from .._util.reductions import least
 from .compiled import careful
 from .compiled.sweep import TILE_ROWS, PackedSamples, apply_function, compress, make_room, sweep
 from .compiled.vectors import EXPONENTIAL as EXPONENTIAL
@@ -97,7 +98,7 @@ class Points:
         self.dtype = offsets.dtype
         self.dense = isinstance(matrix, np.ndarray)
         self.longest = most_stored(matrix)
-        self.farthest = -float(offsets.min(initial=0))  # the largest γ‖x‖² of a Gaussian kernel
+        self.farthest = -min(least(offsets), 0.0) if len(offsets) else 0.0  # the largest γ‖x‖² of a Gaussian kernel
         self.direct = self.farthest > FAR  # whether to take differences: slower, but exact far from the origin
 
     def single(self) -> "Points":

@@ -2,28 +2,38 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
+from functools import partial
+from itertools import chain, combinations
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
+from .._util.arrays import Array
 from .._util.caching import cached_property
+from .._util.machine import side_by_side
+from .._util.parameters import require_number
 from ..certificates.certificate import Certificate
 from ..core.candidate import Candidate
 from ..core.data import TrainingData
 from ..core.functions import PreciseSum
 from ..core.samples import Samples
 from ..errors import InputError, SVMError
-from ..formulations.base import Formulation
+from ..formulations.base import Formulation, is_built_in
+from ..kernels.features import Linear
 from ..solution import Solution
 from ..solvers.base import Solver, Task
 from ..solving import solve_samples
 from ..warm_starts import start_from
+from .batches import Settled, Sides, settle_small
 from .joint_solving import JOINT, solve_joint
 from .scoring import Collector, Functions
+from .thread_safety import is_thread_safe
 from .weights import Narrowed, Nonzeros
 
 SCHEMES = ("ovo", "ovr", *JOINT)
+FEWEST_THREADED_ROWS = 700  # of a problem. A smaller one is mostly Python, for which threads only wait on one another
+MOST_THREADED_ROWS = 5000  # a larger one keeps every thread busy by itself, and may need a large cache
 
 
 class Fitted(NamedTuple):
@@ -86,6 +96,16 @@ class Answer(NamedTuple):
         return self.candidate if self.w is None else replace(self.candidate, w=self.w.dense())
 
 
+class _Solved(NamedTuple):
+    """What a fit keeps of a problem that was solved by itself. The fields are as in `Settled`."""
+
+    rows: Array
+    coef: Array
+    function: Collector
+    certificate: Certificate
+    answer: Answer | Solution
+
+
 class Reduction:
     """The two-class problems of some data. Two classes make one problem, whichever the scheme."""
 
@@ -93,50 +113,83 @@ class Reduction:
         self.scheme = scheme
         self.data = data
         self.pairwise = scheme.name == "ovo" or len(data.classes) == 2
-        self._answers: list[Answer | Solution] = []
-
-    def _problems(self, data: TrainingData) -> Iterator[tuple[int | None, int, Samples]]:
-        """The negative class (None for all the others), the positive class, and their problem."""
         classes = range(len(data.classes))
-        if len(classes) == 2:
-            yield 0, 1, Samples.of(data)
-        elif self.pairwise:
-            for negative, positive in combinations(classes, 2):
-                y = np.where(data.y == positive, 1, np.where(data.y == negative, 0, -1))
-                pair = data.derived(y=y, weights=data.weights * (y >= 0), classes=data.classes[[negative, positive]])
-                yield negative, positive, Samples.of(pair)
-        else:
-            for one in classes:
-                yield None, one, Samples.of(data.derived(y=(data.y == one) * 1, classes=np.array([False, True])))
+        self.problems: list[Sides] = [*combinations(classes, 2)] if self.pairwise else [(None, one) for one in classes]
+        self._answers: list[Settled | Answer | Solution] = []
+
+    def _samples(self, data: TrainingData, negative: int | None, positive: int) -> Samples:
+        if len(data.classes) == 2:
+            return Samples.of(data)
+        if negative is None:
+            return Samples.of(data.derived(y=(data.y == positive) * 1, classes=np.array([False, True])))
+        y = np.where(data.y == positive, 1, np.where(data.y == negative, 0, -1))
+        return Samples.of(
+            data.derived(y=y, weights=data.weights * (y >= 0), classes=data.classes[[negative, positive]])
+        )
 
     def solve(self, narrowed: Narrowed, starts: Iterator[Solution]) -> tuple[Functions, list[Certificate]]:
         """Every problem's function and certificate. The solvers are given the `narrowed` data."""
         data = self.data
-        coef = np.zeros((len(data.y), len(data.classes) - self.pairwise))
-        certificates = []
+        results = self._results(narrowed, starts)
         collector = Collector(narrowed)
-        for negative, positive, samples in self._problems(narrowed.data):
-            solution = self._solved(negative, positive, samples, next(starts, None))
-            rows = solution.support
-            columns = positive if negative is None else np.where(data.y[rows] == positive, negative, positive - 1)
-            coef[rows, columns] = solution.coef[rows]
-            certificates.append(solution.certificate)
-            collector.add_solution(solution)
-            self._answers.append(Answer.of(solution, narrowed) if _can_be_rebuilt(solution, samples) else solution)
-        return collector.functions(data, self.pairwise, coef), certificates
+        for result in results:
+            if isinstance(result, Settled):
+                collector.add_kernel_sum(result.b)
+            else:
+                collector.extend(result.function)
+        self._answers = [result if isinstance(result, Settled) else result.answer for result in results]
 
-    def _solved(self, negative: int | None, positive: int, samples: Samples, earlier: Solution | None) -> Solution:
-        """The solution, or an error that names the classes."""
+        rows = np.concatenate([result.rows for result in results])
+        sides = [(negative or 0, positive) for negative, positive in self.problems]
+        negative, positive = np.repeat(np.transpose(sides), [len(result.rows) for result in results], axis=1)
+        columns = np.where(data.y[rows] == positive, negative, positive - 1) if self.pairwise else positive
+        coef = np.zeros((len(data.y), len(data.classes) - self.pairwise))
+        coef[rows, columns] = np.concatenate([result.coef for result in results])
+        return collector.functions(data, self.pairwise, coef), [result.certificate for result in results]
+
+    def _results(self, narrowed: Narrowed, starts: Iterator[Solution]) -> list[Settled | _Solved]:
+        """Warm starts are taken in turn. Without them, small problems go in batches, and others side by side."""
         scheme = self.scheme
+        first = next(starts, None)
+        if first is not None or len(self.problems) == 1:
+            starts = starts if first is None else chain([first], starts)
+            return [self._solved(narrowed, sides, next(starts, None)) for sides in self.problems]
+        results: dict[Sides, Settled | _Solved] = {}
+        if scheme.solver in ("auto", "smo"):
+            require_number("tol", scheme.tol)
+            results |= settle_small(narrowed.data, self.problems, scheme.formulation, scheme.tol)
+        left = [sides for sides in self.problems if sides not in results]
+        jobs = [partial(self._solved, narrowed, sides, None) for sides in left]
+        solved = side_by_side(jobs) if self._gains_from_threads() else [job() for job in jobs]
+        results.update(zip(left, solved, strict=True))
+        return [results[sides] for sides in self.problems]
+
+    def _gains_from_threads(self) -> bool:
+        """Whether the problems run only this package's code, and mostly outside Python, in little memory each."""
+        data = self.data
+        rows = len(data.y) * (2 / len(data.classes) if self.pairwise else 1)
+        is_ours = is_built_in(type(self.scheme.formulation)) and isinstance(self.scheme.solver, str)
+        is_light = rows <= MOST_THREADED_ROWS or (isinstance(data.kernel, Linear) and sparse.issparse(data.X))
+        return rows >= FEWEST_THREADED_ROWS and is_light and is_ours and is_thread_safe(data.kernel)
+
+    def _solved(self, narrowed: Narrowed, sides: Sides, earlier: Solution | None) -> _Solved:
+        """One problem's result, or an error that names the classes."""
+        scheme = self.scheme
+        samples = self._samples(narrowed.data, *sides)
         start = None if earlier is None else start_from(earlier, scheme.formulation, samples)
         try:
-            return solve_samples(scheme.formulation, samples, scheme.solver, scheme.tol, start=start)
+            solution = solve_samples(scheme.formulation, samples, scheme.solver, scheme.tol, start=start)
         except SVMError as error:
             labels = self.data.classes.tolist()
+            negative, positive = sides
             if len(labels) > 2:
                 rival = "the rest" if negative is None else repr(labels[negative])
                 error.args = (f"{labels[positive]!r} against {rival}: {error}",)
             raise
+        function = Collector(narrowed)
+        function.add_solution(solution)
+        answer = Answer.of(solution, narrowed) if _can_be_rebuilt(solution, samples) else solution
+        return _Solved(solution.support, solution.coef[solution.support], function, solution.certificate, answer)
 
     @cached_property
     def solutions(self) -> list[Solution]:
@@ -145,13 +198,18 @@ class Reduction:
 
     def rebuilt(self) -> Iterator[Solution]:
         """Each problem's solution in turn."""
-        for (_, _, samples), answer in zip(self._problems(self.data), self._answers, strict=True):
-            if isinstance(answer, Answer):
-                task = Task.of(self.scheme.formulation, samples, self.scheme.tol)
-                solution = Solution(task.formulation, task.samples, task.judge(answer.whole()), answer.solver)
-                solution.unaided = answer.unaided
-                solution.gap_before_finish = answer.gap_before_finish
-            yield solution if isinstance(answer, Answer) else answer
+        for sides, answer in zip(self.problems, self._answers, strict=True):
+            if isinstance(answer, Solution):
+                yield answer
+                continue
+            task = Task.of(self.scheme.formulation, self._samples(self.data, *sides), self.scheme.tol)
+            if isinstance(answer, Settled):
+                alpha = np.bincount(task.samples.map.place[answer.rows], np.abs(answer.coef))
+                answer = Answer(Candidate(alpha), None, "smo", True, answer.certificate.gap)
+            solution = Solution(task.formulation, task.samples, task.judge(answer.whole()), answer.solver)
+            solution.unaided = answer.unaided
+            solution.gap_before_finish = answer.gap_before_finish
+            yield solution
 
 
 def _can_be_rebuilt(solution: Solution, samples: Samples) -> bool:

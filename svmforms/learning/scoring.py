@@ -137,6 +137,17 @@ class Collector:
         self.intercepts.append(float(function.b))
         self.weights.append(None if w is None else self.narrowed.widened(w))
 
+    def add_kernel_sum(self, b: float) -> None:
+        """Add a plain sum of kernels, whose coefficients are given to `functions`."""
+        self.intercepts.append(b)
+        self.weights.append(None)
+
+    def extend(self, other: "Collector") -> None:
+        """Add the functions that another has gathered."""
+        self.exceptions |= {len(self.intercepts) + column: function for column, function in other.exceptions.items()}
+        self.intercepts += other.intercepts
+        self.weights += other.weights
+
     def add_solution(self, solution: Solution) -> None:
         """Add a solution's function."""
         is_precomputed = solution.w is None and solution.kernel.takes_matrix  # so its weights are the coefficients

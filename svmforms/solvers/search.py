@@ -28,6 +28,7 @@ CLOSED = 1e-10  # the relative width of a bracket whose mixture is as good as an
 WIDEST_RANGE = math.log(1e130)  # from the first value, beyond which the scalar is taken to have no finite solution
 NEARBY = 0.2  # in logarithms: points this close are joined by a straight secant, and others on logarithmic axes
 LONGEST_STEP = math.log(10)  # to begin with. Steps then lengthen by half of the last
+FINE_OVERSHOOT = 10  # a start that is all but on target is passed for certain, since the mixture is then exact
 SHORTEST_STEP = 1e-3
 FLAT = 7.0  # in logarithms: a target that the secant puts a thousandfold further on may not be there at all
 STILL_FALLING = 0.9  # or, if the target is 0, a step that leaves more than this share of the distance to it
@@ -101,7 +102,7 @@ class _Searcher:
             if self.low and self.high:
                 value, start = self._refined(self.low, self.high, point, previous)
             else:
-                step, flat = _bracketing_step(point, previous)
+                step, flat = _bracketing_step(point, previous, self.form.usual_slope)
                 value = max(point.value * math.exp(step), self.form.least)
                 if (flat and self._gives_up(point)) or abs(math.log(value / first)) > WIDEST_RANGE:
                     break
@@ -141,9 +142,20 @@ class _Searcher:
             return False
         if verdict.classifier.stretch == 0 or point.have == 0:
             return verdict.error <= MACHINE_ACCURACY
+        if self.low and self.high and self._same_piece(self.low, self.high):
+            return True
         if previous is None or max(abs(previous.miss), abs(point.miss)) > ON_TARGET:
             return False
         return abs(math.log(point.value / previous.value)) > APART
+
+    def _same_piece(self, low: _Point, high: _Point) -> bool:
+        """Whether the same multipliers are on the same bounds at both, so that every mixture of them is a solution."""
+        ends = []
+        for point in (low, high):
+            box = self.form.box(point.value)
+            beta = box.beta(point.candidate.alpha)
+            ends.append(np.append(beta <= box.pieces.lower, beta >= box.pieces.upper))
+        return low.is_final and high.is_final and np.array_equal(*ends)
 
     def _refined(self, low: _Point, high: _Point, point: _Point, previous: _Point | None) -> tuple[float, Candidate]:
         """The next value inside the bracket, and a start for it: a secant step while those gain, or else the middle."""
@@ -174,12 +186,13 @@ def _secant(a: _Point, b: _Point) -> float:
     return span * a.miss / (a.miss - b.miss) if a.miss != b.miss else math.nan
 
 
-def _bracketing_step(point: _Point, previous: _Point | None) -> tuple[float, bool]:
+def _bracketing_step(point: _Point, previous: _Point | None, usual_slope: float) -> tuple[float, bool]:
     """The next step in the logarithm towards a target not yet bracketed, and whether the balance has gone flat."""
     direction = float(np.copysign(1, point.excess))
     last = abs(math.log(point.value / previous.value)) if previous else 0
     if previous is None or last == 0:
-        return direction * min(3 * abs(point.miss), LONGEST_STEP), False
+        overshoot = FINE_OVERSHOOT if abs(point.miss) < APART else 1
+        return direction * min(overshoot * abs(point.miss) / usual_slope, LONGEST_STEP), False
     longest = LONGEST_STEP + last / 2
     if point.want == 0:
         return longest, point.have > STILL_FALLING * previous.have

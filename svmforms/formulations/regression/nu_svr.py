@@ -120,6 +120,7 @@ class _TubeSearch(Search):
     samples: Samples
 
     forgives_a_miss = True
+    usual_slope = 1.5
 
     def __post_init__(self) -> None:
         self.least = NARROW * float(np.ptp(self.samples.targets)) or 1.0

@@ -12,8 +12,8 @@ import numpy as np
 from ..._util.arrays import Array
 from ..._util.double_double import two_product, two_sum
 from ..._util.machine import compiled
-from .vectors import EXPONENTIAL, FLOOR
 from .sweep import PackedSamples
+from .vectors import EXPONENTIAL, FLOOR
 
 LANES = 128  # rows at a time: their few working arrays stay in the fastest cache
 LN2_HIGH = math.log(2)

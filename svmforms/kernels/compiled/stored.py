@@ -24,7 +24,7 @@ def add_rows(M: Array, rows: Array, columns: Array, coef: Array, sums: Array) ->
     for i in range(len(rows)):
         row = M[rows[i]]
         factor = coef[i]
-        for j in range(len(columns)):
+        for j in range(len(columns) if factor != 0 else 0):
             run[j] += factor * row[np.uint64(columns[j])]
         if i % RUN == RUN - 1:
             for j in range(len(columns)):

@@ -91,7 +91,9 @@ def fill_panel(panel: Array, place: Array, features: Array, A: PackedSamples, ro
 
 
 @compiled_part
-def fill_tile(tile: Array, panel: Array, place: Array, B: PackedSamples, columns: Array, offsets: Array, addresses: Array) -> None:
+def fill_tile(
+    tile: Array, panel: Array, place: Array, B: PackedSamples, columns: Array, offsets: Array, addresses: Array
+) -> None:
     """A line of x·z + offset(x) + offset(z) for each of these samples z of B, over the panel's samples x.
 
     `offsets` and `addresses` are working memory.
@@ -112,7 +114,9 @@ def fill_tile(tile: Array, panel: Array, place: Array, B: PackedSamples, columns
         addresses[k] = np.intp(B.values.ctypes.data) + size * B.starts[j]
     for top in range(0, len(columns), BLOCK_SAMPLES):
         out = tile.ctypes.data + top * LINE_BYTES
-        block_of_products(out, base, base + LINE_BYTES, offsets[top:].ctypes.data, addresses[top:].ctypes.data, B.width, offsets[0])
+        block_of_products(
+            out, base, base + LINE_BYTES, offsets[top:].ctypes.data, addresses[top:].ctypes.data, B.width, offsets[0]
+        )
 
 
 @compiled_in_place

@@ -168,7 +168,9 @@ def line_of_products(
 
 
 @intrinsic
-def apply_to_lines(_: object, lines: types.Integer, count: types.Integer, degree: types.Integer, like: types.Float) -> _Built:
+def apply_to_lines(
+    _: object, lines: types.Integer, count: types.Integer, degree: types.Integer, like: types.Float
+) -> _Built:
     """Turn products into kernel values, in place: their power, or their exponential. They have the type of `like`."""
 
     def build(context: BaseContext, builder: ir.IRBuilder, _: Signature, arguments: list[ir.Value]) -> None:

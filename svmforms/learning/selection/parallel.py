@@ -7,9 +7,6 @@ from joblib import Parallel, delayed, effective_n_jobs
 
 from ..._util.interrupts import Cancellation
 from ..._util.machine import own_threads
-from ...kernels.base import Kernel
-from ...kernels.composite import Composite
-from ...kernels.custom import Custom
 
 Result = TypeVar("Result")
 Progress: TypeAlias = Callable[[Sequence[object]], Iterable[object]]  # wraps a list of jobs, as `tqdm` does
@@ -37,10 +34,3 @@ def run_all(
             return [result for _, result in zip(progress(jobs), results, strict=True)]
         finally:
             cancellation.requested = True
-
-
-def is_thread_safe(kernel: Kernel) -> bool:
-    """Whether the kernel runs only this package's code. A user's may keep state between calls."""
-    if isinstance(kernel, Custom) or not type(kernel).__module__.startswith("svmforms."):
-        return False
-    return not isinstance(kernel, Composite) or all(map(is_thread_safe, kernel.parts.values()))

@@ -22,8 +22,9 @@ from ..classes import ClassWeight
 from ..estimator import SVMClassifier
 from ..scaling import Scaling
 from ..single import SVMRegressor
+from ..thread_safety import is_thread_safe
 from .folds import Split
-from .parallel import Progress, is_thread_safe, run_all
+from .parallel import Progress, run_all
 from .stored import Lookup, same_on_every_fold, worth_storing
 
 FITS_TO_REPAY_STORING = 3  # a fit computes only part of the Gram matrix, so fewer fits are quicker without it

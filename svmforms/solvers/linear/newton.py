@@ -9,6 +9,7 @@ Only the rows inside their band have any curvature, and few come or go in a step
 """
 
 import math
+import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,11 +26,10 @@ from ..normal_matrix import MOST_FEATURES, normal_matrix
 from ..standard import solve_boxes
 from .iterate import Iterate
 
-import os
 MOST_STEPS = 500  # fifty is usual
-NARROWER = float(os.environ.get("NA",0.3))  # the band's factor after a round that was easy
-EASY = int(os.environ.get("EA",5))  # steps in such a round
-FIRST=float(os.environ.get("FI",1))
+NARROWER = float(os.environ.get("NA", 0.3))  # the band's factor after a round that was easy
+EASY = int(os.environ.get("EA", 5))  # steps in such a round
+FIRST = float(os.environ.get("FI", 1))
 NARROWEST = 1e-9  # of the scores' scale. Below it, β = residual/smoothing would have too few digits
 ROUND_ERROR = 0.5  # a round ends once its squared gradient is this share of Σ smoothing·(β − centre)²
 INTERCEPT_RIDGE = 1e-9  # of the curvature that one row could give b, in case none is inside its band
@@ -86,9 +86,11 @@ def _solve(rows: Rows, box: BoxDual, start: Candidate | None, accuracy: float) -
             if not primal.step():
                 raise Stalled(primal.point.candidate())
             if primal.mismatch() / 2 <= accuracy * primal.point.scale() and primal.relative_gap() <= accuracy:
-                if os.environ.get("V"): print("steps",steps)
+                if os.environ.get("V"):
+                    print("steps", steps)
                 return primal.point.candidate()
-        if os.environ.get("V"): print(steps,band,primal.relative_gap(),np.count_nonzero(primal.curvature))
+        if os.environ.get("V"):
+            print(steps, band, primal.relative_gap(), np.count_nonzero(primal.curvature))
         band *= NARROWER if steps - first <= EASY else 1
     raise Stalled(primal.point.candidate())
 

@@ -75,6 +75,7 @@ class Run:
         self.steps_left = steps_left
         self.will_polish = task.will_polish
         self.most_bytes = cache_mb * 1e6
+        self.is_search = not isinstance(task.form, BoxDual)
         self.resumed = 0
         self.supply: KernelSupply | None = None
         self.proximal: Proximal | None = None
@@ -84,7 +85,7 @@ class Run:
         if self.proximal is None and not (can_condition and self.resumed > 1):
             descent = Descent(box, start, self._supply(box), self.will_polish or can_condition, self.steps_left)
             try:
-                return descent.solve(accuracy)
+                return descent.solve(accuracy, self.is_search or self.resumed > 0)
             except Stalled as stall:
                 if not can_condition or not seconds_left():
                     raise

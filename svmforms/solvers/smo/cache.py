@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..._util.arrays import EPSILON, Array
+from ..._util.reductions import greatest
 from ...core.box import BoxDual
 from ...kernels.base import Gram
 from ...kernels.gram import EXPENSIVE
@@ -26,7 +27,7 @@ WORTH_FILLING = 4  # times a block's own entries that may be computed, so as to 
 def single_resolves(box: BoxDual) -> bool:
     """Whether float32's errors would stay well below the margin."""
     gram = box.gram
-    largest = float(gram.diagonal.max())
+    largest = greatest(gram.diagonal)
     error = SINGLE * gram.precision / EPSILON * largest * box.multiplier_scale / box.score_scale
     in_range = all(SINGLE_RANGE[0] < size < SINGLE_RANGE[1] for size in (largest, box.score_scale))
     return gram.features is None and in_range and SINGLE_ERROR[0] < error < SINGLE_ERROR[1]
@@ -61,7 +62,7 @@ class KernelSupply:
         """K[rows, columns] @ coef, through only the columns that count. Within the held block, it has the ridge."""
         if rows is columns:
             return coef.astype(self.dtype) @ self.block(rows)
-        moved = coef.nonzero()[0]
+        moved = (coef != 0).nonzero()[0]
         return self.source.product(rows, columns[moved], coef[moved], self.dtype)
 
     @contextmanager

@@ -10,7 +10,8 @@ from ...core.candidate import Candidate
 from ..active_set.polish import MOST_FREE
 from ..base import Stalled
 from .cache import SINGLE, KernelSupply
-from .steps import MOST_ROWS, measure, optimise, survey
+from .shrinking import Survey
+from .steps import MOST_ROWS, measure, optimise
 
 # The sizes and gains were found by timing. A factor of two either way changes a fit's time by a few per cent.
 SMALL = 400  # a problem of no more rows is one block, in float64
@@ -25,6 +26,11 @@ SAMPLED_FROM = 8  # blocks' worth of rows, from which a sample finds the boundar
 SAMPLE = 0.25  # of the rows
 EARLY = 1 / 16  # while fewer of the rows than this are support vectors, sampling pays
 HELD_WHOLE = 3  # rows for each free one, up to which they are all worked on as one block
+FIRST_BLOCK = 256  # rows, while all of them violate alike and the choice among them is blind
+BLOCK_SHARE = 0.5  # of the rows, at most
+DROWSY = 0.25  # of the scores' scale: the violation from which rows may sleep
+SLEEP_DISTANCE = 2.0  # violations from the margin, beyond which they do
+STAYING_AWAKE = 0.75  # of the rows, at most, or the others are not worth a sleep
 NOISE_MARGIN = 8  # a violation within this many times the expected rounding error is no violation
 TRUSTED = 100  # a violation this many times float32's error can be followed without recomputing the residuals
 AIMED_ABOVE = 20  # and a goal is set no lower than this many times that error
@@ -57,13 +63,19 @@ class Descent:
         self.target = box.shifted_target
         self.beta, scores = box.warm(start)
         self.residual = self.target - scores - self.ridge * self.beta
+        self.awake = self.rows
+        self.asleep: list[tuple[Array, Array, Array]] = []  # rows, those that stayed awake, and the latter's β then
+        self.drowsy = DROWSY * box.score_scale
         self.steps = 0
         self.calls = 0
         self.moved_in_float32 = 0.0  # Σ(Δβ)² over the updates since the last refresh
         self.unit_noise = box.gram.precision * float(box.gram.diagonal.sum()) / len(self.rows)
 
-    def solve(self, accuracy: float) -> Candidate:
-        """Descend until the duality gap is at most `accuracy`, relative to the objective and to ‖w‖²."""
+    def solve(self, accuracy: float, needs_scores: bool = True) -> Candidate:
+        """Descend until the duality gap is at most `accuracy`, relative to the objective and to ‖w‖².
+
+        Unless it `needs_scores`, the rows that are asleep at the end are left for the certificate to check.
+        """
         box = self.box
         if len(self.rows) <= SMALL and not self.beta.any():  # the last digits are cheap, if they come readily
             scores = min(box.score_scale, self.unit_noise / EPSILON * box.multiplier_scale)
@@ -78,55 +90,90 @@ class Descent:
             goal = max(violation / min(max(2 * excess, 2), MOST_GAIN), floor)
             if float32_error > goal / NOISE_MARGIN and (violation < TRUSTED * float32_error or excess <= 1):
                 self.refresh(top, bottom, 4 * float32_error + 2 * max(violation, 0))
-            elif excess <= 1 or violation <= floor:
+            elif excess > 1 and violation > floor:
+                self.descend(self.awake, max(goal, min(AIMED_ABOVE * float32_error, violation / 2)))
+            elif not self.asleep:
                 return Candidate(box.y * self.beta + 0.0, scores=self.target - self.residual - self.ridge * self.beta)
+            elif needs_scores:
+                self.wake()
             else:
-                self.descend(self.rows, max(goal, min(AIMED_ABOVE * float32_error, violation / 2)))
+                return Candidate(box.y * self.beta + 0.0)
 
     def descend(self, rows: Array, goal: float) -> None:
         """Bring the violation among these rows down to `goal`, by working on some of them and updating the rest."""
         block = rows[:0]
         with self.supply.cached(rows):
-            while True:
-                rising, falling = survey(rows, self.beta, self.residual, self.lower, self.upper)
-                violation = rising.max() - falling.min()
-                if not violation > goal:
-                    return
+            while (survey := self.survey(rows)).violation > goal:
                 self.check_patience()
+                violation = survey.violation
                 if len(rows) <= SMALL or self.supply.holds(rows):
                     self.work_on(rows, rows, max(goal, violation / MOST_GAIN))
                     continue
-                kept, gain = self.shrink(rows, rising, falling)
-                if np.count_nonzero(kept) < SHRINKS_TO * len(rows):
-                    some = rows[kept]
-                    before = self.beta[some]
-                    self.descend(some, max(goal, violation / gain))
-                    self.update(rows[~kept], some, self.beta[some] - before)
-                elif len(rows) <= min(HELD_WHOLE * int(np.count_nonzero(rising == falling)), MOST_ROWS):
+                if rows is self.awake and self.lull(survey):
+                    rows = self.awake
+                    continue
+                kept, others, gain = self.shrink(rows, survey)
+                if len(kept) < SHRINKS_TO * len(rows):
+                    before = self.beta[kept]
+                    self.descend(kept, max(goal, violation / gain))
+                    self.update(others, kept, self.beta[kept] - before)
+                elif len(rows) <= min(HELD_WHOLE * survey.free, MOST_ROWS):
                     self.work_on(rows, rows, max(goal, violation / MOST_GAIN))
                 else:
-                    block = self.choose(rows, rising, falling, block)
+                    block = self.choose(rows, survey, block)
                     self.work_on(block, rows, max(goal, violation / BLOCK_GAIN))
 
-    def shrink(self, rows: Array, rising: Array, falling: Array) -> tuple[Array, float]:
-        """The rows to go on with, and how far their violation must fall before the others are looked at again."""
-        kept = _unsettled(rising, falling)
-        if len(rows) > SAMPLED_FROM * BLOCK and kept.mean() >= SHRINKS_TO:
-            support = self.beta[rows] != 0
-            if np.count_nonzero(support) < EARLY * len(rows):
-                return _sample(rising, falling) | support, SAMPLE_GAIN
-        return kept, LEVEL_GAIN
+    def survey(self, rows: Array) -> Survey:
+        return Survey.of(rows, self.beta, self.residual, self.lower, self.upper)
 
-    def choose(self, rows: Array, rising: Array, falling: Array, last: Array) -> Array:
+    def shrink(self, rows: Array, survey: Survey) -> tuple[Array, Array, float]:
+        """The rows to go on with, the others, and how far the violation must fall before those are looked at again."""
+        kept, others = survey.unsettled(rows, FEWEST_KEPT)
+        is_early = survey.support < EARLY * len(rows) and len(kept) >= SHRINKS_TO * len(rows)
+        if is_early and len(rows) > SAMPLED_FROM * BLOCK:
+            chosen = _sample(survey) | (self.beta[rows] != 0)
+            return rows[chosen], rows[~chosen], SAMPLE_GAIN
+        return kept, others, LEVEL_GAIN
+
+    def lull(self, survey: Survey) -> bool:
+        """Near the end, put to sleep the rows that are much further from the margin than anything has still to move.
+
+        Their β is held, and their residuals are not updated until they `wake`. Returns whether enough of them slept.
+        """
+        if not survey.violation < self.drowsy:
+            return False
+        distance = SLEEP_DISTANCE * survey.violation
+        awake, sleepers = survey.within(self.awake, survey.bottom - distance, survey.top + distance)
+        if len(awake) > STAYING_AWAKE * len(self.awake):
+            return False
+        if not self.asleep:
+            self.lower = self.lower.copy()
+            self.upper = self.upper.copy()
+        self.lower[sleepers] = self.upper[sleepers] = self.beta[sleepers]
+        self.asleep.append((sleepers, awake, self.beta[awake]))
+        self.awake = awake
+        return True
+
+    def wake(self) -> None:
+        """Bring every sleeping row up to date, once."""
+        for sleepers, awake, before in self.asleep:
+            self.residual[sleepers] -= self.supply.product(sleepers, awake, self.beta[awake] - before)
+        self.asleep = []
+        self.awake = self.rows
+        self.lower = self.box.pieces.lower
+        self.upper = self.box.pieces.upper
+        self.drowsy /= LEVEL_GAIN  # in case any was wrong to sleep
+
+    def choose(self, rows: Array, survey: Survey, last: Array) -> Array:
         """The worst violators on each side, with up to half of the block kept from the last one's free rows."""
-        size = min(BLOCK, len(rows) // 2)
+        size = min(BLOCK, int(len(rows) * BLOCK_SHARE) if survey.support else FIRST_BLOCK, len(rows) // 2)
         kept = last[(self.beta[last] > self.lower[last]) & (self.beta[last] < self.upper[last])]
         kept = kept[:: 1 + 2 * len(kept) // (size + 1)]
         count = max(1, (size - len(kept)) // 2)
         chosen = np.zeros(len(self.rows), bool)
         chosen[kept] = True
-        chosen[rows[(-rising).argpartition(count)[:count]]] = True
-        chosen[rows[falling.argpartition(count)[:count]]] = True
+        chosen[rows[(-survey.rising).argpartition(count)[:count]]] = True
+        chosen[rows[survey.falling.argpartition(count)[:count]]] = True
         return chosen.nonzero()[0]
 
     def work_on(self, block: Array, rows: Array, goal: float) -> None:
@@ -155,8 +202,7 @@ class Descent:
     def refresh(self, top: float, bottom: float, band: float) -> None:
         """Now that float32's errors begin to matter, recompute the residuals near the margin in float64."""
         support = self.beta.nonzero()[0]
-        rising, falling = survey(self.rows, self.beta, self.residual, self.lower, self.upper)
-        near = self.rows[(rising > bottom - band) | (falling < top + band)]
+        near, _ = self.survey(self.awake).within(self.awake, bottom - band, top + band)
         scores = self.box.gram.product(near, support, self.beta[support])
         self.residual[near] = self.target[near] - scores - self.ridge[near] * self.beta[near]
         self.moved_in_float32 = 0.0
@@ -178,19 +224,8 @@ class Descent:
             raise Stalled(Candidate(self.box.y * self.beta + 0.0))
 
 
-def _unsettled(rising: Array, falling: Array) -> Array:
-    """The rows to keep: those that are free or on the wrong side of b, and as many again of the nearest others."""
-    top = rising.max()
-    bottom = falling.min()
-    free = rising == falling
-    b = rising[free].mean() if free.any() else (top + bottom) / 2
-    wrong_by = np.maximum(rising - b, b - falling)
-    spare = max(0, len(wrong_by) - max(2 * int(np.count_nonzero(wrong_by >= 0)), FEWEST_KEPT))
-    return (wrong_by >= np.partition(wrong_by, spare)[spare]) & ((rising > bottom) | (falling < top))
-
-
-def _sample(rising: Array, falling: Array) -> Array:
+def _sample(survey: Survey) -> Array:
     """Some of the rows at random, with the worst pair."""
-    chosen = np.random.default_rng(0).random(len(rising)) < SAMPLE
-    chosen[[rising.argmax(), falling.argmin()]] = True
+    chosen = np.random.default_rng(0).random(len(survey.rising)) < SAMPLE
+    chosen[[survey.rising.argmax(), survey.falling.argmin()]] = True
     return chosen

@@ -8,7 +8,9 @@ and an argmax is an integer max over the value's bits, with the row's index in t
 import numpy as np
 
 from ..._util.arrays import Array
-from ..._util.machine import compiled, compiled_part
+from ..._util.machine import compiled, compiled_briefly, compiled_part
+from ..stopping import NORM_SHARE, piece_gap
+from .shrinking import extremes
 
 INDEX_BITS = 11  # which leaves 12 bits of a float32's mantissa to choose by
 MOST_ROWS = 1 << INDEX_BITS
@@ -22,7 +24,6 @@ FLATTEST = (1e-30, 1e-250)
 
 # The certificate may scale the classifier up by this much: if no multiplier is at a limit, and otherwise.
 STRETCH = (1e-6, 1e-11)
-NORM_SHARE = 10  # the gap is also held to the accuracy times this many ‖w‖², since at small C the loss dwarfs that
 
 
 @compiled_part
@@ -99,19 +100,25 @@ def optimise(
     return steps
 
 
-@compiled
-def survey(rows: Array, beta: Array, residual: Array, lower: Array, upper: Array) -> tuple[Array, Array]:
-    """The residuals of the rows that can rise, and of those that can fall, with barriers for the others."""
-    rising = np.empty(len(rows))
-    falling = np.empty(len(rows))
-    for k in range(len(rows)):
-        i = np.uint64(rows[k])
-        rising[k] = residual[i] if beta[i] < upper[i] else -np.inf
-        falling[k] = residual[i] if beta[i] > lower[i] else np.inf
-    return rising, falling
+@compiled_part
+def _sums(
+    beta: Array, r: Array, b: float, lower: Array, upper: Array, target: Array, ridge: Array, diagonal: Array
+) -> tuple[float, float, float, float, float, int]:
+    """The gap, the dual objective, ‖w‖², Σ|β|, Σβ²Kᵢᵢ, and how many β are at a limit other than 0."""
+    gap = objective = norm2 = total = squares = 0.0
+    limited = 0
+    for i in range(len(beta)):
+        own = beta[i]
+        gap += piece_gap(r[i] - b, own, lower[i], upper[i], ridge[i])
+        objective += own * (target[i] + r[i]) / 2
+        norm2 += own * (target[i] - r[i] - ridge[i] * own)
+        limited += (own != 0) & ((own <= lower[i]) | (own >= upper[i]))
+        total += abs(own)
+        squares += own * own * diagonal[i]
+    return gap, objective, norm2, total, squares, limited
 
 
-@compiled
+@compiled_briefly
 def measure(
     beta: Array,
     r: Array,
@@ -128,37 +135,22 @@ def measure(
 
     `offset` is what the objective has beyond the terms in β.
     """
-    top = -np.inf
-    bottom = np.inf
-    free = 0
-    b = 0.0
+    rising = np.empty(len(beta))
+    falling = np.empty(len(beta))
     for i in range(len(beta)):
-        top = max(top, r[i] if beta[i] < upper[i] else top)
-        bottom = min(bottom, r[i] if beta[i] > lower[i] else bottom)
-        if lower[i] < beta[i] < upper[i]:
-            free += 1
-            b += r[i]
+        here = r[i]
+        rising[i] = here if beta[i] < upper[i] else -np.inf
+        falling[i] = here if beta[i] > lower[i] else np.inf
+    top, bottom, b, _ = extremes(rising, falling)
     if not top > bottom:
         return top, bottom, 0.0
-    b = b / free if free else (top + bottom) / 2
     if ridge[-1] == 0 and upper[-1] - lower[-1] == np.inf:  # the piece at the origin, which fixes b
         b = r[-1]
 
-    gap = norm2 = total = squares = 0.0
-    objective = offset
-    limited = 0
-    for i in range(len(beta)):
-        off = abs(r[i] - b)
-        room = upper[i] - beta[i] if r[i] > b else beta[i] - lower[i]
-        gap += off * (min(room, off / (2 * ridge[i])) if ridge[i] > 0 else room) if off > 0 else 0.0
-        objective += beta[i] * (target[i] + r[i]) / 2
-        norm2 += beta[i] * (target[i] - r[i] - ridge[i] * beta[i])
-        limited += beta[i] != 0 and not lower[i] < beta[i] < upper[i]
-        total += abs(beta[i])
-        squares += beta[i] * beta[i] * diagonal[i]
+    gap, objective, norm2, total, squares, limited = _sums(beta, r, b, lower, upper, target, ridge, diagonal)
     # Stretching the classifier by the violation would put every row right, but α can follow only if none is at a limit.
     if can_stretch and top - bottom < (min(accuracy, STRETCH[0]) if limited == 0 else STRETCH[1]):
         gap = min(gap, (top - bottom) * total)
-    size = abs(objective)
+    size = abs(objective + offset)
     allowed = accuracy * (min(size, max(NORM_SHARE * norm2, accuracy * squares)) if squares > 0 else size)
     return top, bottom, gap / allowed if allowed > 0 else np.inf
