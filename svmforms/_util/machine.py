@@ -179,6 +179,20 @@ def own_threads() -> Iterator[int]:
         yield max(1, _threads.allowed[thread] // len(_threads.allowed))
 
 
+@contextmanager
+def blas_threads() -> Iterator[None]:
+    """Lend this caller's threads back to BLAS, for a large call that cannot be cut up. Only a lone caller has any."""
+    with own_threads() as threads:
+        libraries = _blas() if threads > 1 and len(_threads.allowed) == 1 else []
+        try:
+            for library in libraries:
+                _set_limit(library, threads)
+            yield
+        finally:
+            for library in libraries:
+                _set_limit(library, 1)
+
+
 def in_parallel(
     work: Callable[[slice], object], size: int, nanoseconds: float, multiple: int = 1, shares_only: bool = False
 ) -> None:

@@ -54,6 +54,10 @@ def factored_product(features: Matrix, rows: Array, columns: Array, coef: Array)
     return (features @ w)[rows] if len(rows) > WORTH_PICKING * features.shape[0] else features[rows] @ w
 
 
+def is_everything(rows: Array, n: int) -> bool:
+    return len(rows) == n and not np.count_nonzero(rows != np.arange(n))
+
+
 def least_magnitude(X: Matrix) -> float:
     """The size of the smallest entry that is not zero, or 1 if that is less."""
     values = np.abs(X if isinstance(X, np.ndarray) else X.data)
@@ -157,7 +161,7 @@ class FeatureGram(Gram):
         return super().twins() if self._implicit is None else self._implicit.twins()
 
     def block(self, rows: Array, columns: Array, dtype: DTypeLike = np.float64) -> Array:
-        left = self.features[rows]
+        left = self.features if is_everything(rows, len(self)) else self.features[rows]
         right = left if columns is rows else self.features[columns]
         return np.asarray(dense(left @ right.T), dtype, order="C")
 

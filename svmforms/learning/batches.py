@@ -97,7 +97,7 @@ def _settle(
     member_rows = input_rows[members]
     signs = np.where(data.y[member_rows] == np.repeat([positive for _, positive in problems], sizes), 1.0, -1.0)
     batch = Batch.of(gram, rows, members, sizes, signs, data.weights[member_rows], loss)
-    beta = solve_batch(batch)
+    beta = solve_batch(batch, tol)
     certificates, intercepts = judge_batch(batch, beta, input_rows, tol)
     answers = zip(problems, _slices(batch.starts), intercepts.tolist(), certificates, strict=True)
     return [

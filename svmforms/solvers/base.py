@@ -26,6 +26,8 @@ from ..formulations.declared import Declaration
 from ..formulations.derived import DerivedFormulation, known_dual
 from ..kernels.features import FeatureKernel
 
+QUICK_POLISH = (400, 128)  # rows and free multipliers, within which the polish takes less than our quick solvers do
+
 
 @dataclass(eq=False)
 class Task:

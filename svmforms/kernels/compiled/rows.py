@@ -12,11 +12,10 @@ from numba.core.typing import Signature
 from numba.extending import intrinsic
 
 from ..._util.arrays import Array, Matrix
-from ..._util.machine import compiled_part, in_parallel
+from ..._util.machine import compiled_part
 
 CACHE_LINE = 64  # bytes
 PREFETCHED = 1024  # bytes of a row
-ENTRY_NANOSECONDS = 0.2  # to read a float64 from a matrix that is larger than the nearest caches
 
 
 class Rows(NamedTuple):
@@ -92,12 +91,3 @@ def prefetch_row(X: Rows, i: int) -> None:
         _prefetch(X.values.ctypes.data + 8 * start + offset)
         if not X.dense:
             _prefetch(X.indices.ctypes.data + 4 * start + offset // 2)
-
-
-def matrix_times(X: Matrix, w: Array) -> Array:
-    """X @ w, shared among threads if X is dense and large."""
-    if not isinstance(X, np.ndarray):
-        return X @ w
-    sums = np.empty(len(X))
-    in_parallel(lambda part: np.dot(X[part], w, out=sums[part]), len(X), X.size * ENTRY_NANOSECONDS)
-    return sums

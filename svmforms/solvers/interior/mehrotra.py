@@ -8,10 +8,11 @@ from ..._util.interrupts import checkpoint, seconds_left
 from ...core.box import BoxDual
 from ...core.candidate import Candidate
 from ...core.pieces import middle
+from ...kernels.compiled.rows import Rows
 from ...kernels.features import Linear
 from ...kernels.tiles import as_csr, mostly_zeros
 from ..base import Stalled
-from ..normal_matrix import normal_matrix
+from ..normal_matrix import add_normal_matrix
 from ..stopping import gap_scale
 
 MOST_STEPS = 200  # twenty is usual
@@ -28,6 +29,7 @@ def mehrotra(box: BoxDual, accuracy: float) -> Candidate:
     given_dense = isinstance(gram.kernel, Linear) and isinstance(gram.features, np.ndarray)
     X = as_csr(gram.X) if given_dense and not box.total and mostly_zeros(gram.X) else gram.features
     n, p = X.shape
+    packed = Rows.of(X)
     offset = box.constant + box.shift * (box.total or 0)
 
     w = np.zeros(p)
@@ -52,7 +54,8 @@ def mehrotra(box: BoxDual, accuracy: float) -> Candidate:
         under_rate = under / below
         over_rate = over / above
         inverse_diagonal = 1 / (ridge + under_rate + over_rate)
-        normal = normal_matrix(X, inverse_diagonal)
+        normal = np.zeros((p + 1, p + 1))
+        add_normal_matrix(normal, X, packed, np.arange(n), inverse_diagonal)
         normal[range(p), range(p)] += 1
         factor, failed = linalg.lapack.dpotrf(normal, lower=True)
         if failed or not np.isfinite(gap):

@@ -16,7 +16,7 @@ from ..._util.machine import compiled, compiled_part
 from ...core.box import BoxDual
 from ...core.candidate import Candidate
 from ...kernels.compiled.rows import Rows, add_row, prefetch_row, row_dot
-from ..base import Solver, Stalled, Task
+from ..base import QUICK_POLISH, Solver, Stalled, Task
 from ..standard import solve_boxes
 from ..stopping import piece_gap
 from .iterate import Iterate
@@ -26,8 +26,8 @@ OVERSHOOT = float(os.environ.get("OV", 1.0))
 SETTLED = float(os.environ.get("SE", 1.0))
 AHEAD = 4  # rows are asked of the memory this many steps before they are needed
 MOST_PASSES = 20_000  # in whole passes' worth of work. Well-conditioned problems take twenty
-USUAL_PASSES = 12  # the same, for the cost model: shrinking makes the later passes short
-STEP_NANOSECONDS = 25.0  # for a step, beside reading its row
+USUAL_PASSES = 25  # the same, for the cost model
+STEP_NANOSECONDS = 40.0  # for a step, beside reading its row
 ENTRY_NANOSECONDS = {True: 0.25, False: 1.2}  # for each stored feature, by whether the rows are dense
 PASS_NANOSECONDS = 8000.0  # for a pass's share of Python
 TREND = 3  # passes over which the gap's rate of fall is measured
@@ -45,7 +45,7 @@ class Coordinate(Solver):
 
     patience: float = math.inf
 
-    polish_within = (400, 128)  # then the polish takes less than the solve did
+    polish_within = QUICK_POLISH
 
     def takes(self, task: Task) -> bool:
         return task.form is not None and task.samples.gram.features is not None

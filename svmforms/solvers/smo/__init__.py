@@ -9,7 +9,7 @@ from ..._util.interrupts import seconds_left
 from ..._util.parameters import require_number
 from ...core.box import BoxDual
 from ...core.candidate import Candidate
-from ..base import Solver, Stalled, Task
+from ..base import QUICK_POLISH, Solver, Stalled, Task
 from ..standard import solve_standard
 from . import descent as levels
 from .cache import KernelSupply, single_resolves
@@ -34,7 +34,7 @@ class SMO(Solver):
     cache_mb: float = 1000
     max_steps: int | None = None
 
-    polish_within = (levels.SMALL, 128)  # then the polish takes less than the solve did
+    polish_within = QUICK_POLISH
 
     def validate(self) -> None:
         require_number("cache_mb", self.cache_mb, zero=True)
