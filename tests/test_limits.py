@@ -13,6 +13,11 @@ import zipfile
 import numpy as np
 import pytest
 
+import svmforms as sf
+from svmforms._util.interrupts import checkpoint
+from svmforms._util.machine import compiled
+from svmforms.cli import main
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits and signals")
 
 PATIENCE = 120  # seconds: enough to compile on a slow machine
@@ -125,3 +130,86 @@ def test_ctrl_c_stops_a_long_solve_and_changes_no_file(tmp_path, line, rows, sol
     assert "Traceback" not in errors
     assert sorted(os.listdir(tmp_path)) == ["noise.csv", "old.png"]
     assert (tmp_path / "old.png").read_text() == "kept"
+
+
+@pytest.fixture
+def usual_ctrl_c():
+    """A background job would ignore it. Whatever the test does, it must leave the handlers as they were."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    hook = sys.unraisablehook
+    yield
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert sys.unraisablehook is hook
+    checkpoint()
+
+
+@pytest.mark.parametrize(("callback", "cached"), [("_object_cache_notify", False), ("_object_cache_getbuffer", True)])
+def test_ctrl_c_while_llvm_calls_back_is_raised_and_spoils_no_code(
+    usual_ctrl_c, tmp_path, monkeypatch, callback, cached
+):
+    """A signal that comes while LLVM writes machine code is handled in the next Python to run, which is a callback."""
+    from numba.core.registry import cpu_target
+
+    def double(x):
+        return 2 * x
+
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+    compiled(double)(1.0)  # numba's own start-up is over
+    if cached:
+        compiled(double)(1)
+    engine = cpu_target.target_context.codegen()._engine._ee
+    usual = getattr(engine, callback)
+
+    def pressed(*args):
+        setattr(engine, callback, usual)
+        signal.raise_signal(signal.SIGINT)
+        return usual(*args)
+
+    monkeypatch.setattr(engine, callback, pressed)
+    function = compiled(double)
+    with pytest.raises(KeyboardInterrupt):
+        function(1)
+    assert function(2) == compiled(double)(2) == 4
+
+
+class PressedInItsDestructor:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+
+
+def pressed_while_returning():
+    """As when numba calls Python to wrap the arrays that a compiled function returns."""
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt as interrupt:
+        raise SystemError("a function returned a result with an exception set") from interrupt
+
+
+def pressing_before(function, press, returned):
+    def pressing(*args, **options):
+        press()
+        returned.append(function(*args, **options))
+        return returned[-1]
+
+    return pressing
+
+
+@pytest.mark.parametrize("press", [PressedInItsDestructor, pressed_while_returning])
+def test_ctrl_c_that_python_drops_or_wraps_stops_a_solve(usual_ctrl_c, monkeypatch, press):
+    returned = []
+    monkeypatch.setattr(sf.SMO, "solve", pressing_before(sf.SMO.solve, press, returned))
+    with pytest.raises(KeyboardInterrupt):
+        sf.solve(sf.Penalised(1), [[0], [1], [2], [3]], [0, 1, 0, 1], solver="smo")
+    assert not returned
+
+
+@pytest.mark.parametrize("press", [PressedInItsDestructor, pressed_while_returning])
+def test_ctrl_c_that_python_drops_or_wraps_stops_a_command(usual_ctrl_c, tmp_path, monkeypatch, capsys, press):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "rows.csv").write_text("x,label\n0.5,a\n1.5,b\n2.1,a\n3.7,b\n")
+    (tmp_path / "old.svm").write_text("kept")
+    monkeypatch.setattr(sf, "save", pressing_before(sf.save, press, []))
+    assert main(["fit", "rows.csv", "--output", "old.svm"]) == 130
+    assert capsys.readouterr().err.endswith("svmforms: interrupted\n")
+    assert sorted(os.listdir(tmp_path)) == ["old.svm", "rows.csv"]
+    assert (tmp_path / "old.svm").read_text() == "kept"

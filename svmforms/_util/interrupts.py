@@ -1,7 +1,12 @@
-"""Ctrl-C where Python would not deliver it: during a long call into another library, and on threads but the main."""
+"""Ctrl-C where Python would not deliver it.
+
+That is during a long call into another library, on threads but the main, and in code that cannot raise an exception:
+a destructor, or a callback from C.
+"""
 
 import math
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -9,6 +14,7 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from types import FrameType
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -64,9 +70,97 @@ def seconds_left() -> float:
 
 def checkpoint() -> None:
     """Abandon this thread's work if it has been cancelled. A long loop calls this on each round."""
+    _repeat_if_dropped()
     cancellation = _cancellation.get()
     if cancellation is not None and cancellation.requested:
         raise _Cancelled
+
+
+def _on_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+_dropped = threading.Lock()  # held from when Python drops a Ctrl-C until one thread, and only one, repeats it
+
+
+def _repeat_if_dropped() -> None:
+    if not _dropped.locked():
+        return
+    try:
+        _dropped.release()
+    except RuntimeError:  # another thread came first
+        return
+    signal.raise_signal(signal.SIGINT)
+
+
+@contextmanager
+def ctrl_c_kept() -> Iterator[None]:
+    """Make a Ctrl-C within this block end it in KeyboardInterrupt, wherever it strikes.
+
+    In a destructor or a callback, Python prints the exception and goes on: it is repeated at the next `checkpoint`.
+    While a compiled function returns, or an extension module loads, it becomes the cause of another: it is unwrapped.
+    """
+    if not _on_main_thread():
+        yield
+        return
+    usual = sys.unraisablehook
+
+    def note(unraisable: "sys.UnraisableHookArgs") -> None:
+        if issubclass(unraisable.exc_type, KeyboardInterrupt):
+            _dropped.acquire(blocking=False)
+        else:
+            usual(unraisable)
+
+    try:
+        sys.unraisablehook = note
+        yield
+    except Exception as error:
+        cause = error.__cause__
+        while isinstance(cause, Exception):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        sys.unraisablehook = usual
+        _repeat_if_dropped()
+
+
+class Postponement:
+    """Keeps Ctrl-C out of nested steps that it would damage, and delivers it as soon as one of them starts or ends."""
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self.usual: Callable[[int, FrameType | None], object] | None = None
+        self.pressed = False
+
+    def start(self) -> None:
+        """If this raises, the step has not started, and must not be ended."""
+        if not _on_main_thread():
+            return
+        self._deliver()
+        if self.depth == 0:
+            usual = signal.getsignal(signal.SIGINT)
+            self.usual = usual if callable(usual) else None  # any other handler raises nothing
+            if self.usual:
+                signal.signal(signal.SIGINT, self._note)
+        self.depth += 1
+
+    def end(self) -> None:
+        if not _on_main_thread() or self.depth == 0:  # after a fork, the step may have started on another thread
+            return
+        self.depth -= 1
+        if self.depth == 0 and self.usual:
+            signal.signal(signal.SIGINT, self.usual)
+        self._deliver()
+
+    def _note(self, number: int, frame: FrameType | None) -> None:
+        self.pressed = True
+
+    def _deliver(self) -> None:
+        if self.pressed and self.usual:
+            self.pressed = False
+            self.usual(signal.SIGINT, None)
 
 
 def interruptible(call: Callable[[], Result], nanoseconds: float) -> Result:
@@ -76,7 +170,7 @@ def interruptible(call: Callable[[], Result], nanoseconds: float) -> Result:
     """
     checkpoint()
     usual = signal.getsignal(signal.SIGINT)
-    if nanoseconds < LONG or usual is None or threading.current_thread() is not threading.main_thread():
+    if nanoseconds < LONG or usual is None or not _on_main_thread():
         return call()
     handler = signal.SIG_DFL if abrupt and usual is signal.default_int_handler else usual  # which needs no GIL
     outcome: Future[Result] = Future()

@@ -11,6 +11,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
+from .._util.interrupts import checkpoint
 from ..errors import InputError
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield temporary
         with temporary.open("rb+") as stream:
             os.fsync(stream.fileno())
+        checkpoint()
         temporary.replace(target)
     except OSError as error:
         if error.errno is None or str(error.filename) not in ("None", str(temporary), str(target)):
