@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import chdtri, expit, log_expit, log_softmax
 
 from .._util.arrays import Array
@@ -111,6 +110,8 @@ def _fit(scores: Array, targets: Array, weights: Array, offsets: int) -> _Sigmoi
 
     The logarithm keeps the slope positive. Where the scores tell nothing, it comes out near its standard error.
     """
+    from scipy.optimize import minimize
+
     means = np.average(scores, axis=0, weights=weights)
     centre = np.zeros(1) if offsets == 0 else means.reshape(offsets, -1).mean(axis=1)
     spread = float(np.sqrt(np.average((scores - centre) ** 2, axis=0, weights=weights).mean()))

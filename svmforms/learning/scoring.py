@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -14,8 +15,10 @@ from ..kernels.base import Kernel
 from ..kernels.features import Hyperplane
 from ..kernels.functions import KernelSum
 from ..kernels.gram import nonzero_rows
-from ..solution import Solution
 from .weights import Narrowed, Nonzeros, stacked
+
+if TYPE_CHECKING:
+    from ..solution import Solution
 
 FEW_CLASSES = 10  # up to here, a column for every pair is quicker than a separate sum for each class's rows
 MOST_CLASSES_DENSE = 30  # up to here, the votes are quicker to count with a dense matrix than with a sparse one
@@ -137,7 +140,7 @@ class Collector:
         self.intercepts.append(float(function.b))
         self.weights.append(None if w is None else self.narrowed.widened(w))
 
-    def add_solution(self, solution: Solution) -> None:
+    def add_solution(self, solution: "Solution") -> None:
         """Add a solution's function."""
         is_precomputed = solution.w is None and solution.kernel.takes_matrix  # so its weights are the coefficients
         self.add(solution.function, solution.coef if is_precomputed else solution.w)
