@@ -6,16 +6,14 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-import svmforms as sf
-
-from ..data.output import check_outputs, write_csv
+from ..data.output import check_outputs, write_columns
 from .inputs import add_file_arguments, read_file
 from .progress import working
 
 if TYPE_CHECKING:
     from .._util.arrays import Array, Matrix
     from ..data.records import Label, Schema
-    from ..learning.base import SVMEstimator
+    from ..learning.predictors import Predictor
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,46 +26,53 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Write a row of CSV for each sample and, on stderr, how good the predictions are, as far as the file can say."""
-    import pandas as pd
+    import numpy as np
 
+    from ..learning.loading import load_predictor
+    from ..learning.predictors import ClassPredictor
     from ..learning.widening import with_unseen_features
 
     check_outputs([args.output], [args.model, args.file, args.label_file])
     with working("Loading"):
-        model = sf.load(args.model)
+        model = load_predictor(args.model)
     schema = model.schema_ or _schema(model, args)
     schema["options"]["learns"] = model.learns
-    if isinstance(model, sf.SVMClassifier):
+    if isinstance(model, ClassPredictor):
         schema["classes"] = model.classes_.tolist()
     data = read_file(args.file, args, schema)
     with working("Predicting"):
         predicted, scores = _predictions(*with_unseen_features(model, data.X))
-    truth = "target" if isinstance(model, sf.SVMRegressor) else "label"
+    truth = "target" if model.learns == "regression" else "label"
     columns = {"row": data.rows, "id": data.ids, truth: data.y, "prediction": predicted} | scores
-    write_csv(pd.DataFrame({k: v for k, v in columns.items() if v is not None}), args.output or sys.stdout)
-    if isinstance(model, sf.SVMOutlierDetector):
+    present = [(name, np.asarray(cells, object).tolist()) for name, cells in columns.items() if cells is not None]
+    write_columns(present, args.output or sys.stdout)
+    if model.learns == "one-class":
         print(f"Outliers: {_share(int((predicted < 0).sum()), len(predicted))}", file=sys.stderr)
-    elif data.y is not None and isinstance(model, sf.SVMClassifier):
+    elif data.y is not None and isinstance(model, ClassPredictor):
         _report(data.y.tolist(), predicted.tolist(), model.classes_.tolist())
     elif data.y is not None:
-        from ..learning.selection.result import RegressionEstimate
+        from ..learning.selection.errors import RegressionEstimate
 
         print(RegressionEstimate.of("Errors:", predicted, data.y), file=sys.stderr)
 
 
-def _predictions(model: SVMEstimator, X: Matrix) -> tuple[Array, dict[str, Array]]:
+def _predictions(model: Predictor, X: Matrix) -> tuple[Array, dict[str, Array]]:
     """The predictions, and the columns of scores or probabilities behind them."""
     from ..learning.calibration import probabilities
+    from ..learning.predictors import ClassPredictor, OutlierPredictor
 
-    if isinstance(model, sf.SVMRegressor):
+    if not isinstance(model, ClassPredictor | OutlierPredictor):
         return model.predict(X), {}
     scores = model.decision_function(X)
-    calibrated = isinstance(model, sf.SVMClassifier) and model.probability
+    predicted = model.labels_of(scores)
+    if isinstance(model, OutlierPredictor):
+        return predicted, {"score": scores}
+    calibrated = model._calibration is not None
     kind = "probability" if calibrated else "score"
     values = probabilities(scores) if calibrated else scores
     if values.ndim == 1:
-        return model.labels_of(scores), {kind: values}
-    return model.labels_of(scores), {f"{kind} {label}": values[:, at] for at, label in enumerate(model.classes_)}
+        return predicted, {kind: values}
+    return predicted, {f"{kind} {label}": values[:, at] for at, label in enumerate(model.classes_)}
 
 
 def _share(part: int, whole: int) -> str:
@@ -84,7 +89,7 @@ def _report(truth: list[Label], predicted: list[Label], classes: list[Label]) ->
     print(f"Accuracy: {_share(right, len(truth))}{note}", file=sys.stderr)
 
 
-def _schema(model: SVMEstimator, args: argparse.Namespace) -> Schema:
+def _schema(model: Predictor, args: argparse.Namespace) -> Schema:
     """For a model that was fitted in Python: columns by name if it has names, and otherwise by position."""
     from pathlib import Path
 

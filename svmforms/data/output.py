@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import bz2
+import csv
+import gzip
+import lzma
 import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -17,6 +21,9 @@ from ..errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+Target = str | os.PathLike[str] | IO[str]
+
+PACKED: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 FORMULA = re.compile(r"[\t\n]|\s*[-+=@＝＋－＠]")
 HARMLESS = re.compile(r"[-+]((\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?)?")  # a signed number, or a bare sign
 
@@ -69,15 +76,23 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -
             raise _Rehearsal
 
 
-def write_csv(frame: pd.DataFrame, target: str | os.PathLike[str] | IO[str]) -> None:
-    """Write a table, and its index if that has a name. Text that a spreadsheet would run gets a leading '."""
+def write_csv(frame: pd.DataFrame, target: Target) -> None:
+    """Write a table as `write_columns` does, with its index if that has a name."""
     frame = frame.reset_index(drop=all(name is None for name in frame.index.names), allow_duplicates=True)
-    for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind not in "biuf":
-            frame.isetitem(position, frame.iloc[:, position].astype(object).map(_as_text))
-    header = [_as_text(str(name)) for name in frame.columns]
-    with atomic(target) if isinstance(target, str | os.PathLike) else nullcontext(target) as output:
-        frame.to_csv(output, index=False, header=header, lineterminator="\n")  # a stream on Windows adds its own \r
+    cells = frame.astype(object).where(frame.notna(), None)
+    write_columns([(str(name), column.tolist()) for name, column in cells.items()], target)
+
+
+def write_columns(columns: Sequence[tuple[str, Sequence[object]]], target: Target) -> None:
+    """Write named columns as CSV, with None as an empty cell. Text that a spreadsheet would run gets a leading '."""
+    with ExitStack() as stack:
+        if isinstance(target, str | os.PathLike):
+            path = stack.enter_context(atomic(target))
+            opener = PACKED.get(path.suffix.lower(), open)
+            target = stack.enter_context(opener(path, "wt", encoding="utf-8", newline=""))
+        writer = csv.writer(target, lineterminator="\n")  # a stream on Windows adds its own \r
+        writer.writerow(_as_text(name) for name, _ in columns)
+        writer.writerows(zip(*(map(_as_text, cells) for _, cells in columns), strict=True))
 
 
 def _as_text(cell: object) -> object:

@@ -17,7 +17,7 @@ from .._util.arrays import Array
 from ..data.output import atomic
 from ..errors import InputError
 from ..kernels.custom import Custom
-from .stored_names import BUILT_IN
+from .stored_names import built_in
 
 FORMAT = "svmforms model"
 VERSION = 2  # format 1 only lacks parts that have defaults, so it is read as it is
@@ -120,7 +120,7 @@ def _encoded(value: object, arrays: list[Array]) -> Json:
             return {"type": "array", "file": f"{len(arrays) - 1}.npy"}
         kind = "objects"
         parts = {"shape": list(array.shape), "items": array.ravel().tolist()}
-    elif is_dataclass(value) and BUILT_IN.get(kind := type(value).__name__) is type(value):
+    elif is_dataclass(value) and built_in(kind := type(value).__name__) is type(value):
         parts = {field.name: getattr(value, field.name) for field in fields(value) if field.init}
     else:
         what = "a kernel function" if isinstance(value, Custom) or inspect.isroutine(value) else type(value).__name__
@@ -159,6 +159,6 @@ def _decoded(value: Any, array: Callable[[str], Array]) -> object:
             if (np.diff(M.indptr) < 0).any() or max(M.shape) >= MOST_SPARSE_SIDE:
                 raise ValueError("a sparse matrix is malformed")
             return M
-    if kind not in BUILT_IN:
+    if (named := built_in(kind)) is None:
         raise Refused(f"it uses {kind!r:.40}, which this release does not have: upgrade svmforms")
-    return BUILT_IN[kind](**parts)
+    return named(**parts)

@@ -1,4 +1,4 @@
-"""What the three scikit-learn estimators share: their settings, their fitted functions, and warm starts."""
+"""What the three scikit-learn estimators share: their settings, their fitted attributes, and warm starts."""
 
 import copy
 from collections.abc import Iterable, Iterator
@@ -6,36 +6,30 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import ClassVar, Self
 
-import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from .._util.arrays import Array, Matrix
-from .._util.frames import GivenSamples, are_positions
 from .._util.interrupts import time_limited
 from .._util.parameters import require_number
-from ..certificates.certificate import Certificate
-from ..core.data import Learns, TrainingData
-from ..data.records import Schema
+from ..core.data import TrainingData
 from ..errors import InputError
 from ..formulations.base import Formulation
 from ..kernels.base import Kernel
 from ..kernels.features import FeatureKernel, Linear
 from ..kernels.numeric import RBF
 from ..solution import Solution
-from .inputs import ESTIMATOR_NAMES, Inputs
+from .inputs import ESTIMATOR_NAMES
+from .predictors import Predictor
 from .scaling import Scaling
-from .scoring import Functions, in_blocks
 
 TRAINING_STATE = ("_data", "_given_X", "_reduction", "_solution")  # these hold the training rows, so are not pickled
 
 
-class SVMEstimator(BaseEstimator):
+class SVMEstimator(Predictor, BaseEstimator):
     """A model whose every problem is proved optimal. A subclass says what it `learns`, and its usual formulation."""
 
-    learns: ClassVar[Learns]
     _usual: ClassVar[type[Formulation]]
 
     formulation: Formulation | None
@@ -44,8 +38,6 @@ class SVMEstimator(BaseEstimator):
     time_limit: float | None
     warm_start: bool
 
-    certificates_: list[Certificate]
-    schema_: Schema | None  # how `svmforms fit` read its file
     _data: TrainingData | None = None
     _given_X: Matrix | None = None  # before any standardising
 
@@ -94,58 +86,6 @@ class SVMEstimator(BaseEstimator):
         for start in map(copy.copy, earlier):
             start.data = replace(start.data, X=X)
             yield start
-
-    def _keep(self, inputs: Inputs, functions: Functions, certificates: list[Certificate]) -> None:
-        self.certificates_ = certificates
-        self.schema_ = None
-        self._inputs = inputs
-        self._functions = functions
-
-    def _scored(self, X: GivenSamples) -> Array:
-        self._require_fitted()
-        samples = self._inputs.checked(X, type(self).__name__)
-        scaling = self._inputs.scaling
-        width = len(self._functions.b) + (len(scaling.mean) if scaling and scaling.centres else 0)
-        return in_blocks(self._block_scores, samples, width)
-
-    def _block_scores(self, samples: Matrix) -> Array:
-        values = self._functions(self._inputs.scaled(samples))
-        if not np.isfinite(values).all():
-            raise InputError("a score overflows float64: X is far out of the training data's range")
-        return self._scores(values)
-
-    def _scores(self, values: Array) -> Array:
-        """The scores that the functions' values stand for."""
-        return values[:, 0]
-
-    def _require_fitted(self) -> None:
-        if "certificates_" not in self.__dict__:
-            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
-
-    @property
-    def _fitted(self) -> Functions:
-        self._require_fitted()
-        return self._functions
-
-    @property
-    def kernel_(self) -> Kernel:
-        """The kernel, with what it learnt from the data."""
-        return self._fitted.kernel
-
-    @property
-    def n_features_in_(self) -> int:
-        """The number of features that it was fitted to."""
-        self._require_fitted()
-        return self._inputs.width
-
-    @property
-    def feature_names_in_(self) -> Array:
-        """The training frame's column labels, as text."""
-        self._require_fitted()
-        names = self._inputs.feature_names
-        if names is None or are_positions(names):
-            raise AttributeError("feature_names_in_ exists only after fitting to a data frame with named columns")
-        return np.array(names, object)
 
     @property
     def coef_(self) -> Matrix:

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.exceptions import DataConversionWarning
-from sklearn.utils.validation import check_array
 
 from .._util.arrays import Matrix
 from .._util.frames import GivenSamples, with_columns
@@ -83,12 +81,16 @@ def checked_data(
             _raise_in_the_usual_words(X, error)
         raise
     if needs_y and np.asarray(y).ndim == 2:
+        from sklearn.exceptions import DataConversionWarning
+
         message = "A column-vector y was passed when a 1d array was expected. It is taken as one value for each row"
         warnings.warn(message, DataConversionWarning, stacklevel=4)
     return data
 
 
 def _raise_in_the_usual_words(X: GivenSamples, error: InputError) -> None:
+    from sklearn.utils.validation import check_array
+
     try:
         check_array(X, accept_sparse=True, dtype=np.float64)
     except TypeError as theirs:

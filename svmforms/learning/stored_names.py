@@ -4,10 +4,7 @@ These names, and each class's fields, are part of the file format: a class may m
 field needs a default.
 """
 
-import svmforms as sf
-
-from ..solvers.declarative import Cvxpy
-from ..solvers.interior import Interior
+from pkgutil import resolve_name
 
 _KERNELS = (
     "Linear Polynomial RBF Precomputed Spectrum MixedSpectrum WeightedDegree Diffusion Nystroem "
@@ -19,5 +16,10 @@ _FORMULATIONS = (
 )
 _SOLVERS = "SMO HillClimbing"
 
-BUILT_IN: dict[str, type] = {name: getattr(sf, name) for name in f"{_KERNELS} {_FORMULATIONS} {_SOLVERS}".split()}
-BUILT_IN |= {"Cvxpy": Cvxpy, "Interior": Interior}
+_HOMES = dict.fromkeys(f"{_KERNELS} {_FORMULATIONS} {_SOLVERS}".split(), "svmforms")
+_HOMES |= {"Cvxpy": "svmforms.solvers.declarative", "Interior": "svmforms.solvers.interior"}
+
+
+def built_in(name: str) -> type | None:
+    """The class of this name, if a file may name it. Only that one is imported."""
+    return resolve_name(f"{_HOMES[name]}:{name}") if name in _HOMES else None

@@ -13,9 +13,9 @@ from ..errors import InputError
 from ..kernels.features import Linear
 from ..kernels.functions import KernelSum
 from ..kernels.numeric import RBF, Polynomial
-from .base import SVMEstimator
+from .predictors import Predictor
 
-Model = TypeVar("Model", bound=SVMEstimator)
+Model = TypeVar("Model", bound=Predictor)
 
 
 def with_unseen_features(model: Model, X: Matrix) -> tuple[Model, Matrix]:
