@@ -173,6 +173,10 @@ class CompositeGram(Gram):
         sizes = np.concatenate([part.diagonal for part in self.parts])
         self._fits_single = bool(((sizes == 0) | ((sizes > 1 / SINGLE_RANGE) & (sizes < SINGLE_RANGE))).all())
 
+    @property
+    def product_cost(self) -> float:
+        return sum(part.product_cost for part in self.parts)
+
     @cached_property
     def separates(self) -> bool:
         return all(part.separates for part in self.parts)

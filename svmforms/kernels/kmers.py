@@ -1,0 +1,223 @@
+"""Counting k-mers, and the kernels that are dot products of those counts."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+
+from .._util.arrays import UNIT_ROUNDOFF, Array, Matrix, squared_norms, take
+from .._util.interrupts import checkpoint
+from .._util.parameters import require_whole
+from ..errors import InputError
+from .base import Kernel
+from .features import FeatureGram, compact
+from .fields import Field
+from .gram import Gram
+from .letter_case import StringKernel
+from .samples import Letters
+
+LONGEST_KMER = 100  # counting takes a pass over the strings for each letter
+COUNT_ROUNDINGS = 3  # in a weighted count: the weight, its root and the product
+KMERS_FOR_EACH_ROW = 1  # up to which a fit goes through the counts themselves
+TABLE_FOR_EACH_KEY = 4  # entries, up to which looking keys up in a table is quicker than sorting them
+DENSE_FOR_EACH_KEY = 2  # cells, up to which a dense tally is no larger than the keys' own sparse one
+
+
+def falling_weights(longest: int) -> Array:
+    """βₖ = 2(ℓ − k + 1)/(ℓ(ℓ + 1)) for k = 1, …, ℓ. They sum to 1."""
+    return np.arange(longest, 0, -1) / (longest * (longest + 1) / 2)
+
+
+def require_length(name: str, value: object) -> None:
+    """Insist on a length that a k-mer may have."""
+    try:
+        require_whole(f"{name}, the length of a k-mer,", value, LONGEST_KMER)
+    except InputError as error:
+        raise InputError(f"{error}: use a length in that range, or a kernel function of your own") from None
+
+
+@dataclass
+class KmerKernel(StringKernel):
+    """k(x, z) = Σ weightₖ·(the pairs of equal k-mers in x and z). Where k-mers are few, it is linear in their counts.
+
+    Args:
+        vocabulary: The keys of the training strings' k-mers if those are few, which fitting fills in.
+    """
+
+    vocabulary: dict[int, Array] | None = field(default=None, kw_only=True, repr=False, compare=False)
+    placed: ClassVar[bool] = False  # whether the same k-mer at another place is another k-mer
+
+    def weights(self) -> Array:
+        """The weight of each length of k-mer, from 1."""
+        raise NotImplementedError
+
+    def implicit_gram(self, X: Array) -> Gram:
+        """The Gram matrix of these strings, with no explicit features."""
+        raise NotImplementedError
+
+    def named(self, names: tuple[str, ...] | None) -> Self:
+        """Other data have k-mers of their own."""
+        kernel = super().named(names)
+        kernel.vocabulary = None
+        return kernel
+
+    def fitted(self, X: Matrix, weights: Array) -> Kernel:
+        kernel = super().fitted(X, weights)
+        assert isinstance(kernel, KmerKernel)
+        strings = take(X, weights.nonzero()[0])
+        vocabulary = Vocabulary(self.weights(), self.placed)
+        if vocabulary.learn(strings, most=KMERS_FOR_EACH_ROW * len(strings)):
+            kernel.vocabulary = vocabulary.known
+        return kernel
+
+    def features(self, X: Matrix) -> Matrix:
+        """The weighted counts of the training strings' k-mers. Column 0 has the norm of all the others."""
+        if self.vocabulary is None:
+            return super().features(X)
+        vocabulary = Vocabulary(self.weights(), self.placed, self.vocabulary)
+        counts = vocabulary.tally(X)
+        novel = vocabulary.novel.nonzero()[0]
+        if not len(novel):
+            return counts
+        others = np.sqrt(np.maximum(self.diagonal(X[novel]) - squared_norms(counts[novel]), 0))
+        return counts + sparse.csr_array((others, (novel, 0 * novel)), counts.shape)
+
+    def gram(self, X: Matrix, rows: Array) -> Gram:
+        X = take(X, rows)
+        implicit = partial(self.implicit_gram, X)
+        if self.vocabulary is None:
+            return implicit()
+        vocabulary = Vocabulary(self.weights(), self.placed, self.vocabulary)
+        counts = vocabulary.tally(X)
+        if vocabulary.novel.any():  # it was fitted to other strings
+            return implicit()
+        error = 0.0 if self.weights()[-1] == 1 else COUNT_ROUNDINGS * UNIT_ROUNDOFF
+        return FeatureGram(self, compact(counts), samples=X, feature_error=error, implicit=implicit)
+
+    def exactly(self, A: Matrix, B: Matrix, field: Field) -> Array:
+        weights = self.weights()
+        shares = np.rint(weights / weights[-1]).astype(int).tolist()  # they are in the proportions of whole numbers
+        vocabulary = Vocabulary(np.sign(weights), self.placed)
+        right = vocabulary.count(B).astype(np.int64)
+        left = vocabulary.count(A).astype(np.int64)
+        total = np.zeros((len(A), len(B)), object)
+        start = 0
+        for length in (np.flatnonzero(weights) + 1).tolist():
+            kmers = slice(start, start + len(vocabulary.known[length]))
+            total += (left[:, kmers] @ right[:, kmers].T).toarray().astype(object) * shares[length - 1]
+            start = kmers.stop
+        return total * (field.read(1) / sum(shares))
+
+
+class Vocabulary:
+    """A column for each k-mer of the first strings that it counts. Other k-mers match none of those, and are left out.
+
+    A k-mer's key is that of its prefix with one more digit, and 0 stands for no k-mer. Keys are replaced by their ranks
+    when they are to be counted or would overflow, so no two k-mers ever share one. Saved models hold these keys.
+    """
+
+    def __init__(self, weights: Array, placed: bool = False, known: dict[int, Array] | None = None) -> None:
+        self.weights = weights
+        self.placed = placed
+        self.known = dict(known or {})  # the sorted keys of each length, from 0, with the alphabet as length 0
+        self.novel = np.zeros(0, bool)  # whether each string of the last tally has a k-mer that was left out
+
+    def learn(self, strings: Array, most: float) -> bool:
+        """Whether the strings have some k-mers, and at most this many. If so, they are now known."""
+        total = 0
+        for length, _ in self._ranked(Letters.of(strings)):
+            total += len(self.known[length]) - 1
+            if total > most:
+                return False
+        return total > 0
+
+    def count(self, strings: Array) -> Matrix:
+        """`tally` as a CSR matrix."""
+        return sparse.csr_array(self.tally(strings))
+
+    def tally(self, strings: Array) -> Matrix:
+        """Each string's counts, times the root of their length's weight."""
+        return _side_by_side(list(self.tallies(strings)))
+
+    def tallies(self, strings: Array) -> Iterator[Matrix]:
+        """The same, for one length at a time."""
+        letters = Letters.of(strings)
+        lengths = np.diff(letters.starts)
+        self.novel = np.zeros(len(strings), bool)
+        for length, ranks in self._ranked(letters):
+            counts = _tally(ranks, letters.starts, len(self.known[length]))
+            self.novel |= counts.sum(axis=1) < lengths - (length - 1)
+            counts *= math.sqrt(self.weights[length - 1])
+            yield counts
+
+    def _ranked(self, strings: Letters) -> Iterator[tuple[int, Array]]:
+        """Each length that has a weight, and the rank of the k-mer of that length which starts at each letter."""
+        codes, starts = strings
+        lengths = np.diff(starts)
+        letters = self._ranks(0, codes + 1)
+        base = len(self.known[0])
+        keys = np.zeros(len(codes), np.int64)
+        if self.placed:
+            keys += np.arange(len(codes)) - np.repeat(starts[:-1], lengths)
+        bound = 1  # above every key. Placed k-mers have a weight at each length, so theirs are ranked at once
+        for length, weight in enumerate(self.weights, 1):
+            checkpoint()
+            keys *= base
+            last = letters[length - 1 :]
+            keys[: len(last)] += last
+            bound *= base
+            if weight or bound * base >= 2**63:
+                for room in range(1, length):  # the k-mers that would run past the end of their string
+                    keys[starts[1:][lengths >= room] - room] = 0
+                keys = self._ranks(length, keys)
+                bound = len(self.known[length])
+            if weight:
+                yield length, keys
+
+    def _ranks(self, length: int, keys: Array) -> Array:
+        """Each key's rank, or 0 if it is unknown."""
+        known = self.known.get(length)
+        size = 1 + int(max(keys.max(initial=0), 0 if known is None else known[-1]))
+        if size <= TABLE_FOR_EACH_KEY * len(keys):
+            table = np.zeros(size, np.int64)
+            if known is None:
+                table[keys] = table[0] = 1
+                known = self.known[length] = table.nonzero()[0]
+            table[known] = np.arange(len(known))
+            return table[keys]
+        if known is None:
+            self.known[length], ranks = np.unique(np.append(0, keys), return_inverse=True)
+            return ranks[1:]
+        ranks = known.searchsorted(keys, "right") - 1
+        return ranks * (known[ranks] == keys)
+
+
+def _tally(ranks: Array, starts: Array, width: int) -> Matrix:
+    """How often each rank but 0 occurs in each string."""
+    shape = (len(starts) - 1, width)
+    index = np.int32 if max(len(ranks), width) < 2**31 else np.int64
+    counts = sparse.csr_array(((ranks > 0).astype(float), ranks.astype(index), starts.astype(index)), shape)
+    if math.prod(shape) <= DENSE_FOR_EACH_KEY * len(ranks):
+        return counts.toarray()
+    counts.eliminate_zeros()
+    counts.sum_duplicates()
+    return counts
+
+
+def _side_by_side(blocks: list[Matrix]) -> Matrix:
+    if len(blocks) == 1:
+        return blocks[0]
+    if any(map(sparse.issparse, blocks)):
+        return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
+    return np.hstack(blocks)
+
+
+def diagonal_product(diagonal: Array, rows: Array, columns: Array, coef: Array) -> Array:
+    """diag(diagonal)[rows][:, columns] @ coef."""
+    spread = np.zeros((len(diagonal), *coef.shape[1:]))
+    np.add.at(spread, columns, coef)
+    return (spread[rows].T * diagonal[rows]).T
