@@ -18,11 +18,12 @@ from .base import Kernel
 from .custom import Custom, KernelFunction
 from .features import FeatureGram
 from .fields import Field
-from .gram import Gram, Spanning
+from .gram import STRIP, Gram, Spanning
 from .rounding import CarefulSums, Rounding
 from .samples import equal_rows
 
 Diagonals = Callable[[], tuple[Array, Array]]
+PER_FEATURE = 1.5  # rough nanoseconds for each stored feature in a product
 SINGLE_RANGE = 1e12  # a product of three values within this factor of 1 is inside float32's range
 
 
@@ -157,6 +158,22 @@ class Transformed(Composite):
         return FeatureGram(self, features, samples=X, feature_error=error, implicit=partial(self.combined, X, *parts))
 
 
+def _for_blocks(part: Gram) -> Gram:
+    """Sparse features are slow to give blocks of kernel values, so the kernel's own way is taken where it has one."""
+    if isinstance(part, FeatureGram) and sparse.issparse(part.features) and part._implicit is not None:
+        return part._implicit
+    return part
+
+
+def _product_cost(part: Gram) -> float:
+    return part.product_cost if part.features is None else factored_cost(part.features)
+
+
+def factored_cost(features: Matrix) -> float:
+    """`Gram.product_cost` for a product through these features."""
+    return PER_FEATURE * features.size / (features.shape[0] * STRIP)
+
+
 class CompositeGram(Gram):
     """A Gram matrix that its parts compute. By itself, it is that of its only part."""
 
@@ -165,7 +182,8 @@ class CompositeGram(Gram):
     def __init__(self, kernel: Composite, X: Matrix, *parts: Gram) -> None:
         self.kernel = kernel
         self.X = X
-        self.parts = parts
+        self._given_parts = parts
+        self.parts = parts = tuple(map(_for_blocks, parts))
         self.diagonal = parts[0].diagonal
         self.cost = sum(part.cost for part in parts) + 0.5 * (len(parts) - 1)
         self.precision = sum(part.precision for part in parts)
@@ -175,7 +193,7 @@ class CompositeGram(Gram):
 
     @property
     def product_cost(self) -> float:
-        return sum(part.product_cost for part in self.parts)
+        return sum(map(_product_cost, self.parts))
 
     @cached_property
     def separates(self) -> bool:
@@ -206,7 +224,7 @@ class CompositeGram(Gram):
     def explicit(self) -> FeatureGram | None:
         if not isinstance(self.kernel, Transformed):
             return None
-        return self.kernel.explicit_gram(self.X, [(part.explicit() or part).uncentred() for part in self.parts])
+        return self.kernel.explicit_gram(self.X, [(part.explicit() or part).uncentred() for part in self._given_parts])
 
     def working(self, dtype: DTypeLike) -> DTypeLike:
         """The type to ask of the parts, whose values may be out of float32's range though the result is not."""

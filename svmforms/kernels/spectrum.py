@@ -8,16 +8,16 @@ from scipy import sparse
 
 from .._util.arrays import UNIT_ROUNDOFF, Array, Matrix, squared_norms
 from .._util.caching import cached_property
+from .composite import factored_cost
 from .features import factored_product
 from .functions import Scorer
-from .gram import STRIP, FormulaGram, Gram
+from .gram import FormulaGram, Gram
 from .kmers import COUNT_ROUNDINGS, KmerKernel, Vocabulary, diagonal_product, falling_weights, require_length
 from .numeric import Polynomial, ProductGram
 from .rounding import Rounding
 from .samples import equal_rows
 from .tiles import most_stored
 
-PER_COUNT = 1.5  # rough nanoseconds in a product
 DOT = Polynomial(degree=1, coef0=0)  # x·z through the compiled tiles, which are far quicker than sparse products
 
 
@@ -105,7 +105,7 @@ class SpectrumGram(FormulaGram):
 
     @property
     def product_cost(self) -> float:
-        return PER_COUNT * self.shared.nnz / (len(self) * STRIP)
+        return factored_cost(self.shared)
 
     @cached_property
     def rounding(self) -> Rounding:

@@ -1,6 +1,7 @@
 import contextlib
 import io
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -200,3 +201,25 @@ def test_a_failure_is_one_line_and_changes_no_file(run, line, status, message):
     before = {file: file.read_bytes() for file in Path().iterdir()}
     assert message in run(line, status)[1].splitlines()[-1]
     assert {file: file.read_bytes() for file in Path().iterdir()} == before
+
+
+def test_predicting_imports_no_library_that_only_fitting_needs(run):
+    run("fit wine.csv -o classes.svm --kernel rbf --standardise --probability")
+    run("fit wine.csv -o targets.svm --label alcohol --epsilon 0.1 --standardise")
+    code = """
+import sys
+from svmforms.cli import main
+
+assert main(["predict", "classes.svm", "wine.csv"]) == main(["predict", "targets.svm", "wine.csv"]) == 0
+sys.exit(" ".join({"cvxpy", "matplotlib", "pandas", "scipy.optimize", "sklearn"} & set(sys.modules)) or 0)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz"])
+def test_an_output_is_packed_as_its_name_says(run, suffix):
+    run("fit wine.csv -o wine.svm --standardise")
+    plain, _ = run("predict wine.svm wine.csv")
+    run(f"predict wine.svm wine.csv -o out.csv{suffix}")
+    pd.testing.assert_frame_equal(pd.read_csv(f"out.csv{suffix}"), plain)

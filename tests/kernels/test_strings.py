@@ -3,11 +3,16 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
 import svmforms as sf
 from experiments import splice_folds
+from svmforms._util.arrays import dense
+from svmforms.kernels import kmers
+from svmforms.kernels.samples import Letters
+from svmforms.kernels.shared_kmers import SharedKmers
 from tests.kernels.definitions import mixed_spectrum, spectrum, strings, table_of, weighted_degree
 
 DEFINITIONS = {sf.Spectrum: spectrum, sf.MixedSpectrum: mixed_spectrum, sf.WeightedDegree: weighted_degree}
@@ -78,6 +83,66 @@ def test_products_over_many_rows(kind, n):
     gram, wanted = kind(3).gram(X, np.arange(n)), table_of(DEFINITIONS[kind](3), X[:5], X[columns]) @ coef
     for rows in np.arange(5), np.arange(100), np.arange(n):
         assert_allclose(gram.product(rows, columns, coef)[:5], wanted, atol=1e-9)
+
+
+@every_kernel
+@given(X=st.lists(st.text("ab\U0001f9ec", max_size=9), min_size=1, max_size=12), k=st.integers(1, 6))
+def test_what_is_shared_and_what_is_private_add_up(kind, X, k):
+    K = table_of(DEFINITIONS[kind](k), X, X)
+    X = np.array(X, object)
+    rows = np.tile(np.arange(len(X)), 2)[::-1].copy()  # each is asked for twice
+    coef = np.random.default_rng(0).normal(size=len(rows))
+    gram = kind(k).implicit_gram(X)
+    route = SharedKmers(*Letters.of(X), k) if kind is sf.WeightedDegree else gram
+    assert_allclose(route.product(rows, rows, coef), K[rows][:, rows] @ coef, atol=1e-10)
+    assert_allclose(gram.block(rows, rows[1:]), K[rows][:, rows[1:]], atol=1e-10)
+    assert_allclose(gram.diagonal, K.diagonal(), atol=1e-10)
+    assert_allclose(K[gram.twins()], K, atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        sf.Spectrum(2),
+        sf.MixedSpectrum(3).normalised(),
+        sf.WeightedDegree(2),
+        sf.WeightedDegree(1).normalised() + sf.Spectrum(3).normalised().window(2, 9),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize("estimator", [sf.SVMClassifier(), sf.SVMOutlierDetector(sf.SVDD(0.3))], ids=repr)
+def test_few_kmers_are_fitted_by_their_counts(monkeypatch, tmp_path, kernel, estimator):
+    """New strings have k-mers and places that no training string had, which count towards their norms."""
+    rng = np.random.default_rng(0)
+    X, y = strings(rng, 250, "ACG", 5, 12), rng.integers(3, size=250)
+    new = [*strings(rng, 30, "ACGN", 0, 16), "", "NNNN"]
+    counted = clone(estimator).set_params(kernel=kernel, tol=1e-9).fit(X, y)
+    sf.save(counted, tmp_path / "model.svm")
+    assert counted.kernel_.gram(X, np.arange(250)).features is not None
+    assert_array_equal(sf.load(tmp_path / "model.svm").decision_function(new), counted.decision_function(new))
+    monkeypatch.setattr(kmers, "KMERS_FOR_EACH_ROW", 0)
+    summed = clone(counted).fit(X, y)
+    assert summed.kernel_.gram(X, np.arange(250)).features is None
+    assert_allclose(counted.decision_function(new), summed.decision_function(new), atol=1e-6)
+
+
+@every_kernel
+def test_a_fitted_kernel_is_right_on_other_strings(kind):
+    rng = np.random.default_rng(0)
+    X, other = strings(rng, 100, "AC", 4, 8), strings(rng, 20, "ACGT", 0, 12)
+    kernel = kind(2).fitted(X, np.ones(100))
+    assert_allclose(kernel.gram(other, np.arange(20)).whole(), kind(2)(other), atol=1e-10)
+    assert_allclose(dense(kernel.features(other) @ kernel.features(X).T), kind(2)(other, X), atol=1e-10)
+
+
+def test_quick_products_need_no_cache_of_columns(monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = strings(rng, 1200, "ACGT", 40, 40), rng.integers(2, size=1200)
+    kernel = sf.WeightedDegree(20) + sf.Spectrum(12) + sf.Spectrum(2) + sf.Spectrum(5).normalised()
+    monkeypatch.delattr("svmforms.solvers.smo.cache._Columns")
+    solution = sf.solve(sf.Penalised(0.01), X, y, kernel=kernel, solver="smo", finish=False)
+    reference = sf.solve(sf.Penalised(0.01), kernel(X), y, kernel=sf.Precomputed())
+    assert solution.objective == pytest.approx(reference.objective, rel=2e-6)
 
 
 def both_sides(kernel):
