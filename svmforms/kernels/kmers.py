@@ -7,6 +7,7 @@ from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from .._util.arrays import UNIT_ROUNDOFF, Array, Matrix, squared_norms, take
@@ -18,11 +19,13 @@ from .features import FeatureGram, compact
 from .fields import Field
 from .gram import Gram
 from .letter_case import StringKernel
+from .rounding import Rounding
 from .samples import Letters
 
 LONGEST_KMER = 100  # counting takes a pass over the strings for each letter
 COUNT_ROUNDINGS = 3  # in a weighted count: the weight, its root and the product
-KMERS_FOR_EACH_ROW = 1  # up to which a fit goes through the counts themselves
+KMERS_FOR_EACH_ROW = 4  # up to which a fit is quicker through the counts, and their weights make a small model
+MOST_COUNTS = 3 * 10**7  # that are held as features: 360 MB
 TABLE_FOR_EACH_KEY = 4  # entries, up to which looking keys up in a table is quicker than sorting them
 DENSE_FOR_EACH_KEY = 2  # cells, up to which a dense tally is no larger than the keys' own sparse one
 
@@ -45,11 +48,18 @@ class KmerKernel(StringKernel):
     """k(x, z) = Σ weightₖ·(the pairs of equal k-mers in x and z). Where k-mers are few, it is linear in their counts.
 
     Args:
-        vocabulary: The keys of the training strings' k-mers if those are few, which fitting fills in.
+        vocabulary: The training strings' k-mers as numbers, if they are few, which fitting fills in.
     """
 
-    vocabulary: dict[int, Array] | None = field(default=None, kw_only=True, repr=False, compare=False)
+    vocabulary: Array | None = field(default=None, kw_only=True, repr=False, compare=False)
     placed: ClassVar[bool] = False  # whether the same k-mer at another place is another k-mer
+
+    def validate(self) -> None:
+        super().validate()
+        packed = self.vocabulary
+        is_table = isinstance(packed, np.ndarray) and packed.dtype == np.int64 and packed.shape[:-1] == (2,)
+        if not (packed is None or is_table):
+            raise InputError("vocabulary is not one that a fit made: leave it out, and fitting fills it in")
 
     def weights(self) -> Array:
         """The weight of each length of k-mer, from 1."""
@@ -71,7 +81,7 @@ class KmerKernel(StringKernel):
         strings = take(X, weights.nonzero()[0])
         vocabulary = Vocabulary(self.weights(), self.placed)
         if vocabulary.learn(strings, most=KMERS_FOR_EACH_ROW * len(strings)):
-            kernel.vocabulary = vocabulary.known
+            kernel.vocabulary = vocabulary.packed()
         return kernel
 
     def features(self, X: Matrix) -> Matrix:
@@ -96,7 +106,10 @@ class KmerKernel(StringKernel):
         if vocabulary.novel.any():  # it was fitted to other strings
             return implicit()
         error = 0.0 if self.weights()[-1] == 1 else COUNT_ROUNDINGS * UNIT_ROUNDOFF
-        return FeatureGram(self, compact(counts), samples=X, feature_error=error, implicit=implicit)
+        features = compact(counts)
+        if sparse.issparse(features):
+            return SparseCountGram(self, features, False, samples=X, feature_error=error, implicit=implicit)
+        return FeatureGram(self, features, samples=X, feature_error=error, implicit=implicit)
 
     def exactly(self, A: Matrix, B: Matrix, field: Field) -> Array:
         weights = self.weights()
@@ -113,6 +126,28 @@ class KmerKernel(StringKernel):
         return total * (field.read(1) / sum(shares))
 
 
+class SparseCountGram(FeatureGram):
+    """Uncentred counts. What SMO asks for comes from the kernel's implicit matrix, which gives it far sooner."""
+
+    _implicit: Gram
+
+    @property
+    def product_cost(self) -> float:
+        return self._implicit.product_cost
+
+    def block(self, rows: Array, columns: Array, dtype: DTypeLike = np.float64) -> Array:
+        return self._implicit.block(rows, columns, dtype)
+
+    def product(self, rows: Array, columns: Array, coef: Array, dtype: DTypeLike = np.float64) -> Array:
+        return self._implicit.product(rows, columns, coef, dtype)
+
+    @property
+    def rounding(self) -> Rounding:
+        """It holds for entries that are computed either way."""
+        own = super().rounding
+        return Rounding(own.sizes, np.maximum(own.relative, self._implicit.rounding.relative))
+
+
 class Vocabulary:
     """A column for each k-mer of the first strings that it counts. Other k-mers match none of those, and are left out.
 
@@ -120,18 +155,28 @@ class Vocabulary:
     when they are to be counted or would overflow, so no two k-mers ever share one. Saved models hold these keys.
     """
 
-    def __init__(self, weights: Array, placed: bool = False, known: dict[int, Array] | None = None) -> None:
+    def __init__(self, weights: Array, placed: bool = False, packed: Array | None = None) -> None:
         self.weights = weights
         self.placed = placed
-        self.known = dict(known or {})  # the sorted keys of each length, from 0, with the alphabet as length 0
+        self.known: dict[int, Array] = {}  # the sorted keys of each length, from 0, with the alphabet as length 0
+        if packed is not None:
+            lengths, keys = packed
+            self.known = {length: keys[lengths == length] for length in np.unique(lengths).tolist()}
         self.novel = np.zeros(0, bool)  # whether each string of the last tally has a k-mer that was left out
 
+    def packed(self) -> Array:
+        """All that it knows, as a row of lengths above a row of keys."""
+        return np.hstack([[np.full(len(keys), length), keys] for length, keys in self.known.items()])
+
     def learn(self, strings: Array, most: float) -> bool:
-        """Whether the strings have some k-mers, and at most this many. If so, they are now known."""
+        """Whether the strings have some k-mers, but no more than this, and few enough counts to hold."""
         total = 0
-        for length, _ in self._ranked(Letters.of(strings)):
-            total += len(self.known[length]) - 1
-            if total > most:
+        counts = 0
+        for length, ranks in self._ranked(Letters.of(strings)):
+            kinds = len(self.known[length]) - 1
+            total += kinds
+            counts += min(len(ranks), kinds * len(strings))
+            if total > most or counts > MOST_COUNTS:
                 return False
         return total > 0
 

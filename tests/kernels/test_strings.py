@@ -11,6 +11,7 @@ import svmforms as sf
 from experiments import splice_folds
 from svmforms._util.arrays import dense
 from svmforms.kernels import kmers
+from svmforms.kernels.gram import EXPENSIVE
 from svmforms.kernels.samples import Letters
 from svmforms.kernels.shared_kmers import SharedKmers
 from tests.kernels.definitions import mixed_spectrum, spectrum, strings, table_of, weighted_degree
@@ -135,11 +136,12 @@ def test_a_fitted_kernel_is_right_on_other_strings(kind):
     assert_allclose(dense(kernel.features(other) @ kernel.features(X).T), kind(2)(other, X), atol=1e-10)
 
 
-def test_quick_products_need_no_cache_of_columns(monkeypatch):
+def test_a_sum_keeps_the_quick_products_of_its_parts():
     rng = np.random.default_rng(0)
     X, y = strings(rng, 1200, "ACGT", 40, 40), rng.integers(2, size=1200)
     kernel = sf.WeightedDegree(20) + sf.Spectrum(12) + sf.Spectrum(2) + sf.Spectrum(5).normalised()
-    monkeypatch.delattr("svmforms.solvers.smo.cache._Columns")
+    grams = [one.fitted(X, np.ones(1200)).gram(X, np.arange(1200)) for one in (kernel, kernel * sf.Spectrum(1))]
+    assert grams[0].product_cost < EXPENSIVE < grams[0].cost < grams[1].product_cost
     solution = sf.solve(sf.Penalised(0.01), X, y, kernel=kernel, solver="smo", finish=False)
     reference = sf.solve(sf.Penalised(0.01), kernel(X), y, kernel=sf.Precomputed())
     assert solution.objective == pytest.approx(reference.objective, rel=2e-6)
