@@ -205,16 +205,17 @@ class Vocabulary:
         lengths = np.diff(starts)
         letters = self._ranks(0, codes + 1)
         base = len(self.known[0])
-        keys = np.zeros(len(codes), np.int64)
-        if self.placed:
-            keys += np.arange(len(codes)) - np.repeat(starts[:-1], lengths)
-        bound = 1  # above every key. Placed k-mers have a weight at each length, so theirs are ranked at once
+        keys = np.zeros(len(codes), np.int8)
+        bound = 1  # above every key
+        if self.placed:  # each length then has a weight, so this bound cannot change which lengths are ranked
+            keys = np.arange(len(codes)) - np.repeat(starts[:-1], lengths)
+            bound += int(lengths.max(initial=0))
         for length, weight in enumerate(self.weights, 1):
             checkpoint()
-            keys *= base
+            bound *= base
+            keys = np.multiply(keys, base, dtype=_narrowest(bound), casting="unsafe")
             last = letters[length - 1 :]
             keys[: len(last)] += last
-            bound *= base
             if weight or bound * base >= 2**63:
                 for room in range(1, length):  # the k-mers that would run past the end of their string
                     keys[starts[1:][lengths >= room] - room] = 0
@@ -228,10 +229,11 @@ class Vocabulary:
         known = self.known.get(length)
         size = 1 + int(max(keys.max(initial=0), 0 if known is None else known[-1]))
         if size <= TABLE_FOR_EACH_KEY * len(keys):
-            table = np.zeros(size, np.int64)
             if known is None:
-                table[keys] = table[0] = 1
-                known = self.known[length] = table.nonzero()[0]
+                occurs = np.zeros(size, bool)
+                occurs[keys] = occurs[0] = True
+                known = self.known[length] = occurs.nonzero()[0]
+            table = np.zeros(size, _narrowest(len(known)))
             table[known] = np.arange(len(known))
             return table[keys]
         if known is None:
@@ -239,6 +241,11 @@ class Vocabulary:
             return ranks[1:]
         ranks = known.searchsorted(keys, "right") - 1
         return ranks * (known[ranks] == keys)
+
+
+def _narrowest(bound: int) -> np.dtype:
+    """The least signed type that holds 0 to `bound`. Counting is limited by the memory that it passes over."""
+    return np.min_scalar_type(-bound - 1)
 
 
 def _tally(ranks: Array, starts: Array, width: int) -> Matrix:
