@@ -23,7 +23,7 @@ PANEL = 2**22  # letters of theirs that a thread holds, which allows fewer lanes
 TREES_FROM = 1000  # rows, from which the trees of shared k-mers repay their growing
 MOST_IN_TREES = 5 * 10**7  # rows × the longest string, at up to 10 bytes each
 PER_LETTER = 0.07  # rough nanoseconds
-SHORT_CODES = 2**15  # code points below this are compared in 16 bits, which is twice as quick
+SHORT_CODES = 2**15  # code points below this are compared in 16 bits, so that a register holds twice as many
 
 
 class _Aligned(NamedTuple):
