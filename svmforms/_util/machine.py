@@ -18,10 +18,11 @@ from typing import Any
 
 import numba
 import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that threadpoolctl finds it)
+from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
 
-from .interrupts import checkpoint
+from .interrupts import Postponement, checkpoint, ctrl_c_kept
 
 WORTH_A_THREAD = 2e5  # nanoseconds: less work than this is quicker than waking a thread
 LONGEST_CALL = 5e7  # nanoseconds: Ctrl-C is only noticed between compiled calls
@@ -42,6 +43,24 @@ def compiled_part(function: Callable[..., object]) -> Any:
     """Compile for calls from compiled code only. Sums may be reordered, which lets loops use vector registers."""
     fast = {"contract", "nsz", "reassoc", "nnan"}
     return numba.njit(function, error_model="numpy", fastmath=fast, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+class _BetweenPasses(event.Listener):
+    """Lets Ctrl-C into numba only between its passes, each of which takes the compiler's lock.
+
+    LLVM hands over and fetches machine code through callbacks, where an exception is lost, and the code with it.
+    """
+
+    postponement = Postponement()
+
+    def on_start(self, _: event.Event) -> None:
+        self.postponement.start()
+
+    def on_end(self, _: event.Event) -> None:
+        self.postponement.end()
+
+
+event.register("numba:compiler_lock", _BetweenPasses())
 
 
 @cache
@@ -117,7 +136,8 @@ class _Threads:
                     self.process_limits = _hold_blas(per_thread=False)
                 limits = [*thread_limits.values(), *self.process_limits.values()] or _limits_without_blas()
                 self.allowed[threading.get_ident()] = min([numba.config.NUMBA_NUM_THREADS, *limits])
-            yield
+            with ctrl_c_kept():
+                yield
         finally:
             with self.lock:
                 self._forget([threading.get_ident()])

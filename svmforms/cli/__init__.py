@@ -1,6 +1,8 @@
 """The `svmforms` command. Each subcommand is a module with `add_arguments` and `run`, which imports what it needs."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -21,6 +23,7 @@ COMMANDS = [
     "select",
     "verify",
 ]
+OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, searching the libraries' objects takes a fifth of a short run
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -46,8 +49,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     args = parser.parse_args(one_by_one(words, commands.choices[words[0]]) if words and words[0] in COMMANDS else words)
     interrupts.abrupt = argv is None
+    if argv is None:  # the process is ours
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # which spares them the searches at exit too
     try:
-        status = args.run(args) or 0
+        with interrupts.ctrl_c_kept():
+            status = args.run(args) or 0
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # as in `svmforms ... | head`

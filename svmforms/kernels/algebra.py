@@ -131,6 +131,7 @@ class EntrywiseGram(PairGram):
     """The product of two Gram matrices, entry by entry."""
 
     product = Gram.product
+    product_cost = Gram.product_cost
     careful_sums = Gram.careful_sums
     spanning = Gram.spanning
 

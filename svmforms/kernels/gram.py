@@ -67,6 +67,11 @@ class Gram:
     def __len__(self) -> int:
         return len(self.diagonal)
 
+    @property
+    def product_cost(self) -> float:
+        """Rough nanoseconds for each entry that a `product` with `STRIP` columns stands for."""
+        return self.cost
+
     def block(self, rows: Array, columns: Array, dtype: DTypeLike = np.float64) -> Array:
         """K[rows, columns], as a new array."""
         return np.array(self.kernel.matrix(self.X[rows], self.X[columns]), dtype, order="C")
@@ -96,7 +101,7 @@ class Gram:
         return sums
 
     def _uses_symmetry(self, columns: int) -> bool:
-        return self.cost >= SYMMETRIC_COST and columns >= 2 * STRIP
+        return self.product_cost >= SYMMETRIC_COST and columns >= 2 * STRIP
 
     @cached_property
     def rounding(self) -> Rounding:

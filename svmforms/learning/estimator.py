@@ -24,10 +24,11 @@ from .groups import group_names
 from .held_out import held_out_leads, levelling_of
 from .inputs import Inputs
 from .multiclass import Reduction, Scheme
+from .predictors import ClassPredictor
 from .scaling import Scaling
 
 
-class SVMClassifier(ClassifierMixin, SVMEstimator):
+class SVMClassifier(ClassifierMixin, ClassPredictor, SVMEstimator):
     """A support vector classifier whose every problem is proved optimal. With no arguments, it is `SVC()`'s problem.
 
     Parameters
@@ -51,11 +52,8 @@ class SVMClassifier(ClassifierMixin, SVMEstimator):
     certificates_, solutions_ : one for each problem. The solutions hold the training data, so are not pickled or saved.
     """
 
-    learns = "classification"
     _usual = Penalised
 
-    classes_: Array
-    _calibration: Calibration | None
     _reduction: Reduction | None = None
     __metadata_request__fit: ClassVar = {"groups": False}  # so that groups meant for a splitter are not an error
 
@@ -140,23 +138,6 @@ class SVMClassifier(ClassifierMixin, SVMEstimator):
         if last.data.classes.tolist() != given.classes.tolist():
             return iter(())
         return self._rescaled(last.rebuilt(), given, scaling)
-
-    def decision_function(self, X: GivenSamples) -> Array:
-        """A score for each class, the greatest of which is predicted. Two classes have one, positive for the second."""
-        return self._scored(X)
-
-    def _scores(self, values: Array) -> Array:
-        if self._calibration is None:
-            return self._functions.scores(values)
-        return self._calibration(self._functions.leads(self._calibration.levelling(values)))
-
-    def predict(self, X: GivenSamples) -> Array:
-        """A label for each sample: that of its greatest score."""
-        return self.labels_of(self.decision_function(X))
-
-    def labels_of(self, scores: Array) -> Array:
-        """The labels that these values of `decision_function` stand for. A tie goes to the one that sorts first."""
-        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
 
     @available_if(lambda self: self.probability)
     def predict_proba(self, X: GivenSamples) -> Array:

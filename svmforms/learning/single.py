@@ -1,8 +1,7 @@
 """The scikit-learn estimators that solve a single problem: the regressor and the outlier detector."""
 
-from typing import ClassVar, Self
+from typing import Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin, RegressorMixin
 
@@ -22,15 +21,15 @@ from ..solving import solve_samples
 from ..warm_starts import start_from
 from .base import SVMEstimator
 from .inputs import Inputs, checked_data
+from .predictors import OutlierPredictor, TargetPredictor
 from .scaling import Scaling
 from .scoring import Collector
 from .weights import Narrowed
 
 
 class SingleProblemEstimator(SVMEstimator):
-    """One function, from one problem. `_numbers` names the fitted numbers that a subclass keeps beside it."""
+    """One function, from one problem."""
 
-    _numbers: ClassVar[tuple[str, ...]]
     _solution: Solution | None = None
 
     def __init__(
@@ -92,7 +91,7 @@ class SingleProblemEstimator(SVMEstimator):
         return self._solution
 
 
-class SVMRegressor(RegressorMixin, SingleProblemEstimator):
+class SVMRegressor(RegressorMixin, TargetPredictor, SingleProblemEstimator):
     """A support vector regressor that is proved optimal. With no arguments, it is `SVR()`'s problem.
 
     Parameters
@@ -111,21 +110,15 @@ class SVMRegressor(RegressorMixin, SingleProblemEstimator):
     solution_ : the `Solution`. It holds the training data, so is not pickled or saved.
     """
 
-    learns = "regression"
     _usual = EpsilonSVR
-    _numbers = ("epsilon_",)
 
     def _adopt(self, solution: Solution, scaling: Scaling | None) -> None:
         assert isinstance(solution, RegressionSolution)
         super()._adopt(solution, scaling)
         self.epsilon_ = float(solution.epsilon)
 
-    def predict(self, X: GivenSamples) -> Array:
-        """f(x) for each sample."""
-        return self._scored(X)
 
-
-class SVMOutlierDetector(OutlierMixin, SingleProblemEstimator):
+class SVMOutlierDetector(OutlierMixin, OutlierPredictor, SingleProblemEstimator):
     """A one-class SVM that is proved optimal. With no arguments, it is `OneClassSVM()`'s problem.
 
     Its multipliers sum to 1, so its scores are those of `OneClassSVM` divided by νn.
@@ -141,9 +134,7 @@ class SVMOutlierDetector(OutlierMixin, SingleProblemEstimator):
     The rest are those of `SVMRegressor`. For `SVDD`, `coef_` is the centre c, and `intercept_` is (R² − ‖c‖²)/2.
     """
 
-    learns = "one-class"
     _usual = OneClass
-    _numbers = ("offset_",)
 
     def _adopt(self, solution: Solution, scaling: Scaling | None) -> None:
         assert isinstance(solution, OneClassSolution)
@@ -157,18 +148,6 @@ class SVMOutlierDetector(OutlierMixin, SingleProblemEstimator):
             raise AttributeError("a sphere is not linear in X, so it has no unscaled weights: its centre is coef_")
         return super()._unscaled()
 
-    def decision_function(self, X: GivenSamples) -> Array:
-        """`score_samples` less `offset_`, which is negative for an outlier."""
-        return self._scored(X)
-
     def score_samples(self, X: GivenSamples) -> Array:
         """How usual each sample is: w·φ(x) for `OneClass`, and −‖φ(x) − c‖² for `SVDD`."""
         return self.decision_function(X) + self.offset_
-
-    def predict(self, X: GivenSamples) -> Array:
-        """+1 for an inlier, which a sample on the boundary is, and −1 for an outlier."""
-        return self.labels_of(self.decision_function(X))
-
-    def labels_of(self, scores: Array) -> Array:
-        """The predictions that these values of `decision_function` stand for."""
-        return np.where(scores >= 0, 1, -1)

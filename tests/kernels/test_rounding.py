@@ -159,7 +159,7 @@ def test_the_bounds_hold_on_ragged_strings(name):
 
 
 def test_the_bounds_hold_on_the_routes_for_many_rows(monkeypatch):
-    monkeypatch.setattr(weighted_degree, "COUNT_FROM", 1)
+    monkeypatch.setattr(weighted_degree, "TREES_FROM", 1)
     monkeypatch.setattr(weighted_degree, "FEW", 1)
     check_everything(sf.WeightedDegree(4), samples("dna", 12))
     monkeypatch.setattr(graph, "MOST_HELD", 1)

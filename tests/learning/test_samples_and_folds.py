@@ -37,7 +37,8 @@ def test_sequences_are_put_in_the_training_case(kernel, case, tmp_path):
 
 
 @pytest.mark.parametrize("kernel", [sf.Spectrum(2), sf.Nystroem(sf.Spectrum(2), 8)])
-def test_a_file_that_stores_no_case_gets_its_samples(kernel, tmp_path):
+def test_a_file_that_stores_no_case_gets_its_samples(kernel, tmp_path, monkeypatch):
+    monkeypatch.setattr("svmforms.kernels.kmers.KMERS_FOR_EACH_ROW", 0)  # format 1 always holds the strings
     model = sf.SVMClassifier(kernel=kernel).fit(DNA, y)
     getattr(model.kernel_, "kernel", model.kernel_).case = None
     sf.save(model, tmp_path / "m.svm")

@@ -20,6 +20,7 @@ from ..estimator import SVMClassifier
 from ..groups import group_names
 from ..inputs import checked_data
 from ..single import SVMRegressor
+from .errors import RegressionEstimate as RegressionEstimate
 from .folds import Folds, Split
 from .parallel import Progress
 from .scorecard import RegressionScorecard, Scorecard, accuracy, auroc
@@ -43,28 +44,6 @@ class Estimate:
 
     def __repr__(self) -> str:
         return f"{self.kind} accuracy {self.accuracy:.4f}, auROC {self.auroc:.4f}, on {self.predictions:,} predictions"
-
-
-@dataclass(frozen=True)
-class RegressionEstimate:
-    """An `Estimate` for a regression: the root mean squared error, the mean absolute error, and R²."""
-
-    kind: str
-    rmse: float
-    mae: float
-    r2: float
-    predictions: int
-    choices: tuple[int, ...] = ()
-
-    @classmethod
-    def of(cls, kind: str, predicted: Array, y: Array, choices: tuple[int, ...] = ()) -> "RegressionEstimate":
-        """The errors of these predictions of the targets y."""
-        errors = {name: float(measure(predicted[None], y)[0]) for name, measure in RegressionScorecard.MEASURES.items()}
-        return cls(kind, **errors, predictions=len(y), choices=choices)
-
-    def __repr__(self) -> str:
-        errors = f"RMSE {self.rmse:.5g}, MAE {self.mae:.5g}, R² {self.r2:.4f}"
-        return f"{self.kind} {errors}, on {self.predictions:,} predictions"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 
 from ..._util.arrays import Array
 from ..._util.caching import cached_property
+from .errors import ERRORS
 from .folds import Split
 from .trials import FitFailure, FoldOutcome
 
@@ -34,21 +35,6 @@ def auroc(scores: Array, y: Array) -> Array:
         return np.mean([auroc(scores[:, :, c], y == c) for c in np.unique(y)], axis=0)
     inside = np.count_nonzero(y)
     return (rankdata(scores, axis=1)[:, y == 1].mean(axis=1) - (inside + 1) / 2) / (len(y) - inside)
-
-
-def rmse(predictions: Array, y: Array) -> Array:
-    """The root mean squared error. `predictions` has axes for candidates and rows."""
-    return np.sqrt(((predictions - y) ** 2).mean(axis=1))
-
-
-def mae(predictions: Array, y: Array) -> Array:
-    """The mean absolute error."""
-    return np.abs(predictions - y).mean(axis=1)
-
-
-def r2(predictions: Array, y: Array) -> Array:
-    """The share of y's variance that is explained, or NaN if y is constant."""
-    return 1 - (rmse(predictions, y) / (y.std() if np.ptp(y) else np.nan)) ** 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +131,7 @@ class Scorecard:
 class RegressionScorecard(Scorecard):
     """Its scores are the predictions, and `y` holds the targets."""
 
-    MEASURES: ClassVar[dict[str, Measure]] = {"rmse": rmse, "mae": mae, "r2": r2}
+    MEASURES: ClassVar[dict[str, Measure]] = ERRORS
 
     @staticmethod
     def _class_axis(y: Array) -> tuple[int, ...]:

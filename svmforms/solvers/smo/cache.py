@@ -44,6 +44,7 @@ class KernelSupply:
         self.source: Gram | _Columns = box.gram
         self.held_rows = self.rows[:0]
         self.held = np.empty((0, 0), dtype)
+        self.entries_in_blocks = 0
 
     def holds(self, rows: Array) -> bool:
         return rows is self.held_rows
@@ -52,6 +53,7 @@ class KernelSupply:
         """K[rows, rows], with the ridge on its diagonal."""
         if not self.holds(rows):
             self.held_rows = rows
+            self.entries_in_blocks += len(rows) ** 2
             self.held = self.source.block(rows, rows, self.dtype)
             if self.ridge is not None:
                 self.held.flat[:: len(rows) + 1] += self.ridge[rows]
@@ -69,7 +71,9 @@ class KernelSupply:
         """Remember columns while working within these rows, if they are expensive and there is room for them all."""
         gram = self.gram
         before = self.source
-        expensive = gram.cost > (EXPENSIVE if gram.features is None else EXPENSIVE_FEATURES)
+        blocks_repay = self.entries_in_blocks > len(rows) ** 2  # then even a kernel with quick products gains
+        cost = gram.cost if blocks_repay else gram.product_cost
+        expensive = cost > (EXPENSIVE if gram.features is None else EXPENSIVE_FEATURES)
         if before is gram and expensive and FEWEST_BYTES < len(rows) ** 2 * self.held.itemsize <= self.most_bytes:
             self.source = _Columns(gram, rows, self.dtype)
         yield
