@@ -19,10 +19,11 @@ from typing import Any, TypeVar
 
 import numba
 import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that threadpoolctl finds it)
+from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
 
-from .interrupts import Cancellation, checkpoint, current_cancellation
+from .interrupts import Cancellation, Postponement, checkpoint, ctrl_c_kept, current_cancellation
 
 Result = TypeVar("Result")
 
@@ -59,6 +60,24 @@ def compiled_part(function: Callable[..., object]) -> Any:
     """Compile for calls from compiled code only. It makes no arrays, and its sums may be reordered to use vectors."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return numba.njit(function, error_model="numpy", fastmath={"contract", "nsz", "reassoc", "nnan"}, **options)
+
+
+class _BetweenPasses(event.Listener):
+    """Lets Ctrl-C into numba only between its passes, each of which takes the compiler's lock.
+
+    LLVM hands over and fetches machine code through callbacks, where an exception is lost, and the code with it.
+    """
+
+    postponement = Postponement()
+
+    def on_start(self, _: event.Event) -> None:
+        self.postponement.start()
+
+    def on_end(self, _: event.Event) -> None:
+        self.postponement.end()
+
+
+event.register("numba:compiler_lock", _BetweenPasses())
 
 
 @cache
@@ -134,7 +153,8 @@ class _Threads:
                     self.process_limits = _hold_blas(per_thread=False)
                 limits = [*thread_limits.values(), *self.process_limits.values()] or _limits_without_blas()
                 self.allowed[threading.get_ident()] = min([numba.config.NUMBA_NUM_THREADS, *limits])
-            yield
+            with ctrl_c_kept():
+                yield
         finally:
             with self.lock:
                 self._forget([threading.get_ident()])
