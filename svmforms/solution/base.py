@@ -4,6 +4,7 @@ import math
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._util.arrays import Array, Matrix
 from .._util.caching import cached_property
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ..certificates.exact.answer import ExactSolution
+    from .kkt.report import KKT
 
 
 class Solution(Facts):
@@ -149,6 +151,25 @@ class Solution(Facts):
         from ..certificates.exact.solving import solve_exactly
 
         return solve_exactly(self.formulation, self.data, self.alpha, self.objective, self.certificate.tol)
+
+    def kkt(self, *, tol: float = 1e-6, **candidate: ArrayLike) -> "KKT":
+        """The Lagrangian L = objective + Σ multiplier·constraint, every multiplier, and each KKT condition's residual.
+
+        The numbers are in the scale of the printed problem, and are fractions where those are exact.
+
+        Parameters
+        ----------
+        tol : the residual that a condition may have, relative to the size of its terms.
+        candidate : someone's answer, to check in place of this one: `w` or `alpha`, and any other variable or
+            multiplier by name, such as `b`, `slack` or `mu`. Whatever is left out is chosen in its favour.
+
+        Returns
+        -------
+        A `KKT`, which prints as text, has `to_latex()`, and is true if every condition holds.
+        """
+        from .kkt.checking import check
+
+        return check(self, {name: value for name, value in candidate.items() if value is not None}, tol)
 
     def table(self) -> "pd.DataFrame":
         """A data frame with each row's label, α, margin yf(x), slack and KKT case."""

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from numpy.typing import ArrayLike
 
-from .._util.arrays import Array
+from .._util.arrays import Array, as_floats
 from ..analysis.table import Comparison, Row
 from ..errors import InputError
 from ..solution import RegressionSolution, Solution
@@ -21,6 +22,7 @@ from .scene import (
     has_boundary,
     level_lines,
     line_layer,
+    mesh,
     scores_on_mesh,
     unit_step,
 )
@@ -28,11 +30,13 @@ from .space import draw_surfaces
 
 BAND_NAME_WIDTH = 8  # ems: half the height of the smallest axes
 TITLE_WIDTH = 24  # ems: the width of one panel among several
+CANDIDATE = style.PALETTE[4]  # the colour of a line that is drawn over the solution
 
+Line = tuple[ArrayLike, float]
 Solutions = Comparison | Mapping[str, Solution] | Iterable[Solution] | Solution
 
 
-def boundary(solution: Solution, ax: Axes | None = None, *, legend: bool = True) -> Axes:
+def boundary(solution: Solution, ax: Axes | None = None, *, legend: bool = True, line: Line | None = None) -> Axes:
     """The boundary f(x) = 0, the margins f(x) = ±1, circled support vectors and their slack.
 
     For one class it is the boundary that encloses the inliers, and for a regression the `tube`.
@@ -46,12 +50,15 @@ def boundary(solution: Solution, ax: Axes | None = None, *, legend: bool = True)
         By default, a new figure's.
     legend : bool
         Whether to put a key below the axes.
+    line : (w, b), optional
+        Someone's candidate, to draw over a classifier on rows of one or two numbers: w·x + b = 0, and its margins.
 
     Returns
     -------
     Axes
         For rows of three numbers, 3-D axes that take the place of `ax`.
     """
+    candidate = None if line is None else _checked_line(line, _checked(solution))
     if not _classifies(_checked(solution)):
         return _describe(targets.draw(ax, solution, in_space=True), solution, legend)
     count = dimensions(solution.data)
@@ -70,6 +77,8 @@ def boundary(solution: Solution, ax: Axes | None = None, *, legend: bool = True)
         feet = None if step is None else points + np.outer(solution.slack[scene.rows] * scene.signs, step)
     scene.frame(ax)
     _rows(ax, solution, scene, points, feet)
+    if candidate is not None:
+        _candidate(ax, *candidate)
     return _describe(ax, solution, legend)
 
 
@@ -183,6 +192,33 @@ def _checked(solution: object) -> Solution:
     if not isinstance(solution, Solution):
         raise InputError(f"this plot takes a Solution, as `solve` returns, not a {type(solution).__name__}")
     return solution
+
+
+def _checked_line(line: Line, solution: Solution) -> tuple[Array, float]:
+    count = dimensions(solution.data)
+    if not _classifies(solution) or count not in (1, 2):
+        raise InputError("a line can be drawn only over a classifier whose rows are one or two numbers")
+    if not isinstance(line, tuple | list) or len(line) != 2:
+        raise InputError("line must be the pair (w, b)")
+    w = as_floats(line[0], "w").ravel()
+    b = as_floats(line[1], "b").ravel()
+    if len(w) != count or len(b) != 1:
+        raise InputError(f"line must be the pair (w, b), with {count} entries in w and one in b")
+    if not w.any():
+        raise InputError("w is 0, so w·x + b = 0 is no line")
+    return w, float(b[0])
+
+
+def _candidate(ax: Axes, w: Array, b: float) -> None:
+    """The levels of w·x + b, across the axes as they stand. The optimum shows through where the two coincide."""
+    grid = mesh(np.array([ax.get_xlim(), ax.get_ylim()]), 2)
+    f = grid[..., : len(w)] @ w + b
+    for level, look in style.LEVELS.items():
+        own = look | {"color": CANDIDATE, "linewidth": 2.4 * look["linewidth"] if level == 0 else 1.4}
+        ax.add_collection(LineCollection(level_lines(grid, f, level), zorder=1.5, **own), autolim=False)
+        if level >= 0:
+            name = "its margin" if level else "candidate"
+            ax.plot([], [], label=name if level or f.min() < 0 < f.max() else f"{name} (out of view)", **own)
 
 
 def _classifies(solution: Solution) -> bool:

@@ -1,0 +1,1 @@
+"""The Lagrangian and KKT conditions of any formulation, read from its cvxpy problem."""
