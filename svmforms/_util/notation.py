@@ -52,7 +52,7 @@ def total(terms: Iterable[Term]) -> str:
     for factor, body in terms:
         if not factor:
             continue
-        size = number(abs(factor))
+        size = number(factor).removeprefix("−")
         if body:
             plain = size.replace(".", "").isdigit()
             size = {"1": "", "1/2": "½"}.get(size, size if plain else f"({size})")

@@ -152,14 +152,15 @@ class Solution(Facts):
 
         return solve_exactly(self.formulation, self.data, self.alpha, self.objective, self.certificate.tol)
 
-    def kkt(self, *, tol: float = 1e-6, **candidate: ArrayLike) -> "KKT":
+    def kkt(self, *, tol: float | None = None, **candidate: ArrayLike) -> "KKT":
         """The Lagrangian L = objective + Σ multiplier·constraint, every multiplier, and each KKT condition's residual.
 
         The numbers are in the scale of the printed problem, and are fractions where those are exact.
 
         Parameters
         ----------
-        tol : the residual that a condition may have, relative to the size of its terms.
+        tol : the residual that a condition may have, relative to the size of its terms. By default it is 1e-6, or
+            for a certified solution that misses that, the square root of its certificate's tolerance.
         candidate : someone's answer, to check in place of this one: `w` or `alpha`, and any other variable or
             multiplier by name, such as `b`, `slack` or `mu`. Whatever is left out is chosen in its favour.
 

@@ -29,6 +29,12 @@ def superscript(count: int) -> str:
     return f"⁽{str(count).translate(_SUPERSCRIPTS)}⁾"
 
 
+def letter_for(name: str) -> str | None:
+    """The symbol for a cvxpy variable, or None if it is unnamed or its name is no plain word, and so unsafe in LaTeX."""
+    word = re.fullmatch(r"(?!var\d+$)([A-Za-z]+)([0-9]*)", name)
+    return LETTERS.get(word[1], word[1]) + (word[2] and superscript(int(word[2]))) if word else None
+
+
 def typeset(formula: str) -> str:
     """A formula in the package's plain-text notation, with its fractions stacked and its exponents raised."""
     text = re.sub("⁽.+?⁾", lambda match: match[0].translate(_DIGITS), formula)

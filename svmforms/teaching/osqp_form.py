@@ -9,7 +9,8 @@ from scipy import sparse
 from .._util.arrays import Array, Matrix, dense
 from .._util.notation import as_meant, number
 from ..errors import InputError, Unsupported
-from ..solution.latex import LETTERS, typeset
+from ..formulations.statement import subscript
+from ..solution.latex import letter_for, typeset
 
 if TYPE_CHECKING:
     import cvxpy as cp
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
 MOST_SHOWN = 40  # rows or columns: a larger matrix is shown by its shape alone
 GOAL = "minimise ½xᵀPx + qᵀx + r"
 LIMITS = "l ≤ Ax ≤ u"
-
-_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,11 +112,10 @@ def osqp_form(problem: "cp.Problem") -> OSQPForm:
     names: list[str] = []
     added = 0
     for part in sorted(stuffed.variables, key=lambda part: stuffed.var_id_to_col[part.id]):
-        if part.id in own and part.name().isascii() and part.name().isalpha():
-            letter = LETTERS.get(part.name(), part.name())
-            names += [f"{letter}{place + 1 if part.shape else ''}" for place in range(part.size)]
+        if part.id in own and (letter := letter_for(part.name())):
+            names += [letter + subscript(place + 1) * bool(part.shape) for place in range(part.size)]
         else:
-            names += [f"t{added + place + 1}" for place in range(part.size)]
+            names += [f"t{subscript(added + place + 1)}" for place in range(part.size)]
             added += part.size
     return OSQPForm(
         P=sparse.csc_matrix(data["P"]),
@@ -126,7 +124,7 @@ def osqp_form(problem: "cp.Problem") -> OSQPForm:
         l=np.r_[data["b"], np.full(len(data["G"]), -np.inf)],
         u=np.r_[data["b"], data["G"]],
         r=float(undoing[-1][cp.settings.OFFSET]),
-        x=tuple(name.translate(_SUBSCRIPTS) for name in names),
+        x=tuple(names),
         negated=isinstance(problem.objective, cp.Maximize),
     )
 

@@ -214,7 +214,7 @@ def _candidate(ax: Axes, w: Array, b: float) -> None:
     grid = mesh(np.array([ax.get_xlim(), ax.get_ylim()]), 2)
     f = grid[..., : len(w)] @ w + b
     for level, look in style.LEVELS.items():
-        own = look | {"color": CANDIDATE, "linewidth": 2.4 * look["linewidth"] if level == 0 else 1.4}
+        own: style.Look = look | {"color": CANDIDATE, "linewidth": 2.4 * look["linewidth"] if level == 0 else 1.4}
         ax.add_collection(LineCollection(level_lines(grid, f, level), zorder=1.5, **own), autolim=False)
         if level >= 0:
             name = "its margin" if level else "candidate"

@@ -79,7 +79,9 @@ class Point:
 
     values: dict[Symbol, Array]
     metric: dict[Symbol, Block]
-    subgradients: dict["Curved", Array] = field(default_factory=dict)  # of each norm that is at its kink
+    subgradients: dict["Curved", cp.Expression] = field(
+        default_factory=dict
+    )  # of each norm at its kink, once found as numbers
     limits: list[cp.Constraint] = field(default_factory=list)  # on those, while they are being sought
 
     @property

@@ -1,6 +1,6 @@
-"""Evaluate the KKT conditions at a solution, or at someone's candidate for it."""
+"""The KKT report on a solution, or on someone's candidate for it, and what is wrong with that."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -13,173 +13,62 @@ from ..._util.notation import Number, number, simplest
 from ..._util.parameters import require_number
 from ...errors import InputError
 from ...formulations.derived import known_dual
-from .algebra import NotRational, Point, Symbol, fractions
-from .completion import Answer, Values, with_multipliers, with_other_variables
-from .formulae import Formulae
+from .algebra import Symbol
+from .completion import Answer, Values
+from .judging import Judge
 from .lagrangian import Lagrangian
-from .report import KKT, Condition, Value
+from .report import KKT
 
 if TYPE_CHECKING:
     from ..base import Solution
 
-NEARNESS = (1e-13, 1e-11, 1e-9, 1e-7, 1e-5)  # relative: from a polished answer's error to an interior-point method's
-LEAST_SHARE = 1e-3  # of the largest entry's terms: a solver's error spreads from that entry to the others
 LARGEST_VALUE = 1e15  # HiGHS takes no larger coefficient
 SAME_LINE = 1e-5  # relative: a solution's own w may be this far from the optimum
+SAME_SCALE = 1e-7  # relative: how far the solution's own error can move a candidate's scale from a fraction
+USUAL_TOL = 1e-6  # as for `solve`
+PROVED_ANYWAY = " The certificate, which allows for rounding, still proves that the objective is within its tolerance."
 
 
-def check(solution: "Solution", candidate: dict[str, ArrayLike], tol: float) -> KKT:
+def check(solution: "Solution", candidate: dict[str, ArrayLike], tol: float | None) -> KKT:
     """The report on the candidate or, if that is empty, on the solution itself."""
-    require_number("tol", tol, zero=True)
+    if tol is not None:
+        require_number("tol", tol, zero=True)
     lagrangian = Lagrangian(solution.formulation, solution.data)
     unit = float(np.abs(solution.alpha).max() * _level(solution)) if solution.margin < np.inf else 0.0
-    judge = Judge(lagrangian, tol, unit)
+    judge = Judge(lagrangian, USUAL_TOL if tol is None else float(tol), unit)
     own = _own(lagrangian, solution, solution.w, solution.coef, solution.alpha)
-    if not candidate:
-        report = judge(own, is_typed=False)
-        if not report.holds and lagrangian.is_primal:  # α is not always reported where w = 0
-            report = judge(own._replace(coef=None), is_typed=False) or report
-        if report.holds and not report.exact and lagrangian.model.rational is not None:
-            others = (judge(other, is_typed=False) for other in _vertices(lagrangian, solution, own))
-            report = next((other for other in others if other.exact), report)
-        return replace(report, verdict=_verdict(report, tol))
-    answer = _candidate(lagrangian, solution, candidate)
+    if candidate:
+        return _on_candidate(judge, solution, own, candidate)
+    report = _on_solution(judge, solution, own)
+    if not report.holds and solution.certificate.optimal and tol is None:  # a gap is of second order in the residuals
+        judge.tol = max(USUAL_TOL, solution.certificate.tol**0.5)
+        report = _on_solution(judge, solution, own)
+    proved = solution.certificate.optimal and not report.holds
+    return replace(report, verdict=_verdict(report, judge.tol) + PROVED_ANYWAY * proved)
+
+
+def _on_solution(judge: Judge, solution: "Solution", own: Answer) -> KKT:
+    lagrangian = judge.lagrangian
+    report = judge(own, is_typed=False)
+    if not report.holds and solution.margin == np.inf:  # where α is not always reported
+        report = judge(own._replace(coef=None), is_typed=False) or report
+    if report.holds and not report.exact and lagrangian.model.rational is not None:
+        others = (judge(other, is_typed=False) for other in _vertices(lagrangian, solution, own))
+        report = next((other for other in others if other.exact), report)
+    return report
+
+
+def _on_candidate(judge: Judge, solution: "Solution", own: Answer, typed: dict[str, ArrayLike]) -> KKT:
+    lagrangian = judge.lagrangian
+    answer = _candidate(lagrangian, solution, typed)
     report = judge(answer, is_typed=True)
     if not report.holds and answer.coef is None and lagrangian.is_primal:  # any optimum goes with the optimal α
         report = judge(own._replace(given=answer.given), is_typed=True) or report
+    verdict = _verdict(report, judge.tol)
     if report.holds or solution.formulation.learns != "classification" or not solution.certificate.optimal:
-        return replace(report, verdict=_verdict(report, tol))
-    scale, diagnosis = _diagnosis(lagrangian, solution, own.given, report, answer.given)
-    return replace(report, verdict=f"{_verdict(report, tol)} {diagnosis}".strip(), scale=scale)
-
-
-class Judge:
-    """Completes an answer and evaluates each condition, in fractions if it can."""
-
-    def __init__(self, lagrangian: Lagrangian, tol: float, unit: float) -> None:
-        self.lagrangian = lagrangian
-        self.unit = unit or 1.0
-        self.tol = tol
-        self.formulae = Formulae(lagrangian)
-        self.rows = lagrangian.model.samples.map.rows
-
-    def __call__(self, answer: Answer, is_typed: bool) -> KKT:
-        """Typed numbers mean what they say. A solver's become fractions only if those meet the conditions exactly."""
-        lagrangian = self.lagrangian
-        point = lagrangian.point(with_other_variables(lagrangian, answer.given))
-        try:
-            point.values |= with_multipliers(lagrangian, point, answer, self.unit)
-        except FloatingPointError:
-            raise InputError("the problem's functions have no gradient at this answer") from None
-        rounded = self._report(point, point)
-        for nearness in NEARNESS if lagrangian.model.rational is not None else ():
-            with suppress(NotRational):
-                values = _near_fractions(point.values, nearness)
-                if is_typed and not rounded.holds:
-                    values |= {symbol: fractions(given) for symbol, given in answer.given.items()}
-                report = self._report(lagrangian.point(values), point)
-                if not any(condition.residual for condition in report.conditions):
-                    if not is_typed or nearness == NEARNESS[0] or _unchanged(values, answer):
-                        return report
-                elif is_typed and not rounded.holds and not report.holds and _unchanged(values, answer):
-                    return report
-        return rounded
-
-    def _report(self, point: Point, rounded: Point) -> KKT:
-        lagrangian = self.lagrangian
-        multipliers = [constraint.multiplier for constraint in lagrangian.constraints]
-        letters = {symbol.name: symbol.letter for symbol in [*lagrangian.variables, *multipliers]}
-        variables = {symbol.name: self._value(symbol, point.values[symbol]) for symbol in lagrangian.variables}
-        if point.metric:
-            self.formulae.notes["w"] = "w = Σcoefᵢφ(xᵢ)"
-            letters["coef"] = "coef"
-            del variables["w"]
-            variables = {"coef": self._spread(point.values[lagrangian.w])} | variables
-        conditions = tuple(self._conditions(point, rounded))
-        return KKT(
-            verdict="",
-            lagrangian=self.formulae.whole(),
-            notes=tuple(self.formulae.notes.values()),
-            variables=variables,
-            multipliers={symbol.name: self._value(symbol, point.values[symbol]) for symbol in multipliers},
-            objective=lagrangian.objective.value(point).tolist()[0] * (-1 if lagrangian.maximises else 1),
-            conditions=conditions,
-            exact=point.exact,
-            scale=None,
-            letters=letters,
-        )
-
-    def _conditions(self, point: Point, rounded: Point) -> Iterator[Condition]:
-        """Each residual is measured against the largest of the terms that make it, which `rounded` gives."""
-        lagrangian = self.lagrangian
-        formulae = self.formulae
-        gradient = lagrangian.gradient(point, point.values, point.one)
-        sizes = lagrangian.gradient(rounded, rounded.values, rounded.one, absolute=True)
-        for symbol in lagrangian.variables:
-            residuals = gradient[symbol]
-            size = sizes[symbol]
-            if symbol in point.metric:  # a vector in feature space is 0 if its product with each φ(xᵢ) is
-                residuals = point.metric[symbol].times(residuals)
-                size = point.metric[symbol].times(size, absolute=True)
-            size = np.maximum(size, LEAST_SHARE * size.max())
-            yield self._condition("stationarity", f"{formulae.derivative(symbol)} = 0", symbol, residuals, size)
-
-        typical = np.abs(rounded.values[lagrangian.scores or lagrangian.variables[0]]).mean()
-        values = {one: one.function.value(point) for one in lagrangian.constraints}
-        spans = {one: np.maximum(typical, one.function.value(rounded, absolute=True)) for one in values}
-        for one, value in values.items():
-            formula = f"{formulae.constraint(one)} {'=' if one.is_equality else '≤'} 0"
-            excess = value if one.is_equality else np.maximum(value, 0 * value)
-            yield self._condition("primal feasibility", formula, one.multiplier, excess, spans[one])
-
-        own = {one: np.abs(rounded.values[one.multiplier]).max() for one in values}
-        usual = sizes[lagrangian.scores or lagrangian.variables[0]].max()  # α's size, for one that is rounding error
-        largest = {one: max(size, usual) for one, size in own.items()}
-        inequalities = {one: point.values[one.multiplier] for one in values if not one.is_equality}
-        for one, multiplier in inequalities.items():
-            formula = f"{one.multiplier.letter}{one.multiplier.index} ≥ 0"
-            negative = np.minimum(multiplier, 0 * multiplier)
-            yield self._condition("dual feasibility", formula, one.multiplier, negative, largest[one])
-        for one, multiplier in inequalities.items():
-            formula = f"{formulae.product(one)} = 0"
-            products = multiplier * values[one]
-            size = largest[one] * spans[one]
-            yield self._condition("complementary slackness", formula, one.multiplier, products, size)
-
-    def _condition(self, kind: str, formula: str, symbol: Symbol, residuals: Array, size: Array | float) -> Condition:
-        fails = ~(np.abs(residuals).astype(float) <= self.tol * size)
-        by_row = symbol.index == "ᵢ"
-        shown = self._spread(residuals) if by_row else tuple(residuals.tolist())
-        return Condition(kind, formula, shown, not fails.any(), tuple(self.rows[fails].tolist()) if by_row else ())
-
-    def _spread(self, values: Array) -> tuple[Number, ...]:
-        """An entry for each input row, which is 0 for a row of no weight."""
-        spread = np.full(len(self.lagrangian.model.samples.data.weights), abs(0 * values[0]))
-        spread[self.rows] = values
-        return tuple(spread.tolist())
-
-    def _value(self, symbol: Symbol, values: Array) -> Value:
-        if symbol.index == "ᵢ":
-            return self._spread(values)
-        return tuple(values.tolist()) if symbol.index else values.tolist()[0]
-
-
-def _near_fractions(values: Values, nearness: float) -> Values:
-    """Beside each vector's largest entry, or beside the typical one if the whole vector is rounding error."""
-    sizes = {symbol: float(np.abs(vector).max()) for symbol, vector in values.items()}
-    typical = float(np.median([size for size in sizes.values() if size] or [0]))
-    near = {}
-    for symbol, vector in values.items():
-        entries = [simplest(entry, nearness * max(sizes[symbol], typical)) for entry in vector.tolist()]
-        if None in entries:
-            raise NotRational
-        near[symbol] = np.array(entries, object)
-    return near
-
-
-def _unchanged(values: Values, answer: Answer) -> bool:
-    """Whether the fractions are the numbers that were typed."""
-    return all(np.allclose(values[one].astype(float), given, NEARNESS[0], 0) for one, given in answer.given.items())
+        return replace(report, verdict=verdict)
+    scale, diagnosis = _diagnosis(lagrangian, solution, own.given, report, answer.given, typed)
+    return replace(report, verdict=f"{verdict} {diagnosis}".strip(), scale=scale)
 
 
 def _level(solution: "Solution") -> float:
@@ -242,7 +131,7 @@ def _candidate(lagrangian: Lagrangian, solution: "Solution", typed: dict[str, Ar
         if lagrangian.variables[0] not in given:
             raise InputError(f"the problem of {solution.formulation!r} is in α: give alpha")
         return Answer(given, None, False)
-    if lagrangian.b is None and given.pop(symbols["b"], 0):
+    if lagrangian.b is None and given.pop(symbols["b"], np.zeros(1)).any():
         raise InputError(f"{solution.formulation!r} has no intercept, so b must be 0")
     coef = model.samples.signs * given.pop(symbols["alpha"]) if symbols["alpha"] in given else None
     if coef is not None and symbols.get("alpha_star") in given:
@@ -258,14 +147,15 @@ def _candidate(lagrangian: Lagrangian, solution: "Solution", typed: dict[str, Ar
 
 def _verdict(report: KKT, tol: float) -> str:
     if report.holds:
-        how = "exactly" if report.exact else f"to within {number(float(tol))} of the size of their terms"
-        return f"The KKT conditions hold {how}, so this is optimal."
+        if report.exact:
+            return "The KKT conditions hold exactly, so this is optimal."
+        return f"The KKT conditions hold to within {number(tol)} of the size of their terms."
     *kinds, last = dict.fromkeys(condition.kind for condition in report.conditions if not condition.holds)
     return f"The KKT conditions do not hold: {', '.join(kinds)}{' and ' * bool(kinds)}{last} fail{'s' * (not kinds)}."
 
 
 def _diagnosis(
-    lagrangian: Lagrangian, solution: "Solution", best: Values, report: KKT, given: Values
+    lagrangian: Lagrangian, solution: "Solution", best: Values, report: KKT, given: Values, typed: Collection[str]
 ) -> tuple[Number | None, str]:
     """How a candidate that failed stands to the optimum: k if it is k times that, and a sentence."""
     first = lagrangian.variables[0]
@@ -282,9 +172,11 @@ def _diagnosis(
         room = SAME_LINE * _level(solution)
         if lagrangian.b in given and not low - room <= given[lagrangian.b][0] / k <= high + room:
             return None, "Its boundary is parallel to the right one, but b puts it in the wrong place."
-    scale = (report.exact and simplest(k, NEARNESS[-2] * abs(k))) or k
+    scale = (report.exact and simplest(k, SAME_SCALE * abs(k))) or k
     if abs(k - 1) <= SAME_LINE:
         return scale, "Its w is right, to five digits, so the fault is in the last digits or in the other values."
-    what = "w and b" if lagrangian.is_primal else "α"
+    what = " and ".join(
+        name for name in (next(one for one in ("w", "coef", "alpha") if one in typed), "b") if name in typed
+    )
     facing = ", and it faces the wrong way" * (k < 0)
     return scale, f"It is the right line at the wrong scale{facing}: multiply {what} by {number(1 / scale)}."

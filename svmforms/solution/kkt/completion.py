@@ -13,6 +13,7 @@ from .lagrangian import Constraint, Lagrangian
 
 ACCURACY = 1e-10  # the finest that HiGHS accepts
 PRIORITY = 1e4  # the weight of a condition that is met first, beside one that then shows the fault
+ROWS_FIRST = 10.0  # the weight of each row's own stationarity, so that a wrong line shows in that of w and b
 MOST_STEPS = 100_000  # of OSQP, on a problem that falls apart into one for each row
 
 Values = dict[Symbol, Array]
@@ -40,7 +41,7 @@ def with_other_variables(lagrangian: Lagrangian, given: Values) -> Values:
         scores = lagrangian.features.times(w)
         stand_ins[lagrangian.scores] = cp.Constant(scores) + (0 if lagrangian.b is None else stand_ins[lagrangian.b])
         if not lagrangian.model.explicit:  # only its length can matter
-            stand_ins[lagrangian.w] = cp.Constant(np.eye(1, len(w))[0] * np.sqrt(max(0, w @ scores)))
+            stand_ins[lagrangian.w] = cp.Constant(np.eye(1, len(w))[0] * max(0.0, float(w @ scores)) ** 0.5)
     by_id = {part.id: cp.reshape(stand_ins[one], part.shape, order="F") for one, part in lagrangian.cvxpy.items()}
 
     def held(node: cp.Expression) -> cp.Expression:
@@ -82,21 +83,26 @@ def with_multipliers(lagrangian: Lagrangian, point: Point, answer: Answer, unit:
     non-negative and complementary, and stationarity shows it.
     """
     given, coef, any_scale = answer
+    if not lagrangian.is_primal:  # the multipliers are then the size of the objective's slope
+        slope: Values = {}
+        lagrangian.objective.differentiate(point, point.one, slope, absolute=True)
+        unit = max((float(part.max()) for part in slope.values()), default=0) or 1.0
     symbols = [constraint.multiplier for constraint in lagrangian.constraints]
     free = {symbol: cp.Variable(symbol.size) for symbol in symbols if symbol not in given}
     multipliers = free | {symbol: cp.Constant(given[symbol] / unit) for symbol in symbols if symbol in given}
     gradient = lagrangian.gradient(point, multipliers, cp.Constant(point.one / unit))
     reach = float(abs(lagrangian.features.matrix).max() or 1) if lagrangian.is_primal and not point.metric else 1.0
-    slopes = (gradient[one] / (reach if one is lagrangian.variables[0] else 1) for one in lagrangian.variables)
-    stationarity = sum(cp.norm1(slope) for slope in slopes)
+    weights = {one: ROWS_FIRST if one.index == "ᵢ" else 1.0 for one in lagrangian.variables}
+    weights[lagrangian.variables[0]] = 1 / reach
+    stationarity = sum(weight * cp.norm1(gradient[one]) for one, weight in weights.items())
     signs = cp.Constant(0)
     for constraint in lagrangian.constraints:
         if not constraint.is_equality:
             multiplier = multipliers[constraint.multiplier]
             room = np.abs(constraint.function.value(point))
             signs += cp.sum(cp.neg(multiplier)) + (room / max(1, room.max())) @ cp.abs(multiplier)
-    attempts = [(stationarity + PRIORITY * signs, [])]
-    if not lagrangian.is_primal:
+    attempts: list[tuple[cp.Expression, list[cp.Constraint]]] = [(stationarity + PRIORITY * signs, [])]
+    if lagrangian.scores is None:
         attempts = [(PRIORITY * stationarity + signs, [])]
     elif coef is not None and isinstance(by_score := gradient[lagrangian.scores], cp.Expression):
         if any_scale:
@@ -133,6 +139,6 @@ def _solved(cost: cp.Expression, limits: list[cp.Constraint]) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):  # of inaccuracy, which the residuals will show
             problem.solve(**settings)
-    except cp.SolverError:
+    except (cp.SolverError, ValueError):  # the second is cvxpy's answer to an unknown status
         return False
     return problem.status in cp.settings.SOLUTION_PRESENT

@@ -27,6 +27,8 @@ class Formulae:
         self.notes: dict[str, str] = {}
         if lagrangian.is_primal:
             self.notes["f"] = f"f(x) = w·{self._x}" + ("" if lagrangian.b is None else " + b")
+        if lagrangian.maximises:
+            self.notes["sign"] = "the objective is maximised, so it is negated"
         self._data = {"yᵢ": model.y, "sᵢ": model.weights, "[yᵢ = 1]": model.y == 1, "[yᵢ = −1]": model.y == -1}
         if "squares" in vars(model):
             self._data["k(xᵢ, xᵢ)"] = model.squares
@@ -176,4 +178,6 @@ class Formulae:
             return f"{bracketed}ᵀ{self._form(leaf)}{bracketed}"
         settings = [getattr(leaf.atom, name) for name in ("p", "M") if hasattr(leaf.atom, name)]
         inner += "".join(f", {total([(as_meant(float(getattr(one, 'value', one))), '')])}" for one in settings)
-        return f"{type(leaf.atom).__name__.lower().replace('_', '').removesuffix('approx')}({inner})"
+        return (
+            f"{type(leaf.atom).__name__.lower().replace('_', '').removesuffix('approx').removesuffix('atom')}({inner})"
+        )

@@ -1,6 +1,5 @@
 """A formulation's problem as: minimise an objective subject to g ≤ 0 and h = 0, with a multiplier for each."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -21,7 +20,7 @@ from ...formulations.declared import checked_problem
 from ...formulations.derived import known_dual
 from ...formulations.variables import Variables, variable
 from ...kernels.features import FeatureKernel
-from ..latex import LETTERS, superscript
+from ..latex import LETTERS, letter_for, superscript
 from .algebra import Affine, Block, Gradient, Point, Symbol
 
 
@@ -104,7 +103,7 @@ class Lagrangian:
 
     @property
     def b(self) -> Symbol | None:
-        return self._by_id.get(self.model.b.id)
+        return self._by_id.get(self.model.b.id) if self.is_primal and self.model.intercept else None
 
     @property
     def scores(self) -> Symbol | None:
@@ -155,13 +154,12 @@ class Lagrangian:
         return "ᵢ" if shape == self.model.y.shape else "ⱼ" if shape else ""
 
     def _named(self, parts: list[cp.Variable]) -> dict[Symbol, cp.Variable]:
-        """A name that is no plain word becomes t, so that nothing but letters reaches a formula."""
+        """A variable with no usable name becomes t."""
         symbols = {}
         for part in parts:
-            word = re.fullmatch(r"(?!var\d+$)([A-Za-z]+)(\d*)", part.name())
-            letter = LETTERS.get(word[1], word[1]) + (word[2] and superscript(int(word[2]))) if word else "t"
+            letter = letter_for(part.name())
             index = "ⱼ" if part is self.model.w else self._index(part.shape)
-            symbols[Symbol(part.name() if word else "t", letter, part.size, index)] = part
+            symbols[Symbol(part.name() if letter else "t", letter or "t", part.size, index)] = part
         _tell_apart(list(symbols), set())
         return symbols
 

@@ -1,11 +1,14 @@
 """The KKT conditions at one answer, and how they print."""
 
+import re
 from dataclasses import dataclass
+from itertools import groupby
 
 from ..._util.notation import Number, number
 from ..latex import typeset
 
 MOST_SHOWN = 12  # entries of a vector, and rows at which a condition fails
+LINE_LENGTH = 64  # characters of a formula: about what a page's line holds
 
 Value = Number | tuple[Number, ...]
 
@@ -32,7 +35,7 @@ class Condition:
     @property
     def residual(self) -> Number:
         """The largest residual, in size."""
-        return max(abs(value) for value in self.residuals)
+        return max(value if value >= 0 else -value for value in self.residuals)
 
     @property
     def outcome(self) -> str:
@@ -69,7 +72,7 @@ class KKT:
 
     @property
     def holds(self) -> bool:
-        """Whether every condition holds. The problem is convex, so the answer is then optimal."""
+        """Whether every condition holds. The problem is convex, so the answer is then optimal, to the tolerance."""
         return all(condition.holds for condition in self.conditions)
 
     def __bool__(self) -> bool:
@@ -80,13 +83,13 @@ class KKT:
         for heading, formulae in self._sections().items():
             lines += [f"{heading * (not place):<13}{formula}" for place, formula in enumerate(formulae)]
         width = max(len(condition.formula) for condition in self.conditions)
-        residuals = [_residual(condition) for condition in self.conditions]
-        room = max(map(len, residuals))
-        kind = ""
-        for condition, residual in zip(self.conditions, residuals, strict=True):
-            if condition.kind != kind:
-                lines += [""] * (not kind) + [kind := condition.kind]
-            lines.append(f"  {condition.formula:<{width}}   residual {residual:<{room}}   {condition.outcome}")
+        room = max(len(_residual(condition)) for condition in self.conditions)
+        lines.append("")
+        for kind, conditions in groupby(self.conditions, lambda condition: condition.kind):
+            lines.append(kind)
+            lines += [
+                f"  {one.formula:<{width}}   residual {_residual(one):<{room}}   {one.outcome}" for one in conditions
+            ]
         return "\n".join(lines)
 
     def to_latex(self) -> str:
@@ -107,18 +110,20 @@ class KKT:
 
     def _arrays(self) -> list[str]:
         facts = [
-            rf"\text{{{heading * (not place)}}} & {_note(formula) if heading == 'where' else typeset(formula)}"
+            rf"\text{{{heading * (not place)}}} & {_note(formula) if heading == 'where' else _wrapped(formula)}"
             for heading, formulae in self._sections().items()
             for place, formula in enumerate(formulae)
         ]
-        checks = [r" & & \text{residual} & "]
-        kinds = ["", *(condition.kind for condition in self.conditions)]
-        for above, one in zip(kinds, self.conditions, strict=False):
-            cells = [rf"\text{{{one.kind * (one.kind != above)}}}", typeset(one.formula), typeset(_residual(one))]
-            checks.append(" & ".join([*cells, rf"\text{{{one.outcome}}}"]))
+        checks: list[str] = []
+        for kind, conditions in groupby(self.conditions, lambda condition: condition.kind):
+            checks.append(rf"\text{{{kind}}} & \text{{{'residual' * (not checks)}}} &")
+            checks += [
+                rf"\quad {typeset(one.formula)} & {typeset(_residual(one))} & \text{{{one.outcome}}}"
+                for one in conditions
+            ]
         return [
             rf"\begin{{array}}{{{columns}}}" + "\n" + " \\\\[3pt]\n".join(rows) + "\n" + r"\end{array}"
-            for columns, rows in (("ll", facts), ("llll", checks))
+            for columns, rows in (("ll", facts), ("lll", checks))
         ]
 
 
@@ -131,6 +136,17 @@ def _shown(value: Value) -> str:
 def _residual(condition: Condition) -> str:
     residual = condition.residual
     return number(float(f"{residual:.2g}") if isinstance(residual, float) else residual)
+
+
+def _wrapped(formula: str) -> str:
+    """In rows of an array's second column, broken between the terms of a sum or the entries of a vector."""
+    lines = [""]
+    for piece in re.split(r"(?<=,) | (?=[−+] )", formula):
+        between_terms = lines[-1].count("(") == lines[-1].count(")") or lines[-1].endswith(",")
+        if between_terms and len(lines[-1]) + len(piece) > LINE_LENGTH:
+            lines.append("")
+        lines[-1] += f" {piece}"
+    return r" \\ & \qquad ".join(map(typeset, lines))
 
 
 def _note(note: str) -> str:

@@ -21,7 +21,7 @@ from .working import work
 
 KINDS = ("hard-margin", "budget", "penalty", "quadratic")
 LINEAR_KINDS = KINDS[:3]
-MOST_EXERCISES = 1000  # each kind has many times more, so that a different one is soon found
+MOST_EXERCISES = 200  # each kind has several times more, so that a different one is soon found
 MOST_ON_MARGIN = 3  # so that there are at most four equations
 MOST_INSIDE = 2
 LARGEST_DENOMINATOR = 20  # of all the multipliers, w and b together

@@ -54,7 +54,7 @@ def latex_document(title: str, parts: Iterable[Part]) -> str:
 
 def _latex(part: Part) -> str:
     if isinstance(part, Heading):
-        return rf"\subsection*{{{part.text}}}"
+        return rf"\filbreak\subsection*{{{part.text}}}"  # which starts a page rather than split an exercise
     if isinstance(part, Display):
         rows = " \\\\\n".join(map(typeset, part.lines))
         return f"\\nopagebreak\\centerline{{$\\begin{{array}}{{l}}\n{rows}\n\\end{{array}}$}}"
