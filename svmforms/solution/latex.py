@@ -30,7 +30,7 @@ def superscript(count: int) -> str:
 
 
 def letter_for(name: str) -> str | None:
-    """The symbol for a cvxpy variable, or None if it is unnamed or its name is no plain word, and so unsafe in LaTeX."""
+    """The symbol for a cvxpy variable, or None if it has no name that is a plain word, and so safe in LaTeX."""
     word = re.fullmatch(r"(?!var\d+$)([A-Za-z]+)([0-9]*)", name)
     return LETTERS.get(word[1], word[1]) + (word[2] and superscript(int(word[2]))) if word else None
 

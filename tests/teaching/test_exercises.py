@@ -124,7 +124,7 @@ def test_the_command_writes_four_files_and_replaces_none_unasked(tmp_path, capsy
     assert "Answer." in files["solutions.md"].read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("count", ["0", "201"])
+@pytest.mark.parametrize("count", ["0", "401"])
 def test_a_count_out_of_range_writes_nothing(count, tmp_path):
     assert main(["exercises", "--count", count, "--output", str(tmp_path / "sheet")]) == 2
     assert not list(tmp_path.iterdir())

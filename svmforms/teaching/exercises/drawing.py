@@ -1,14 +1,18 @@
 """Draw small problems at random, and keep those that are fit to solve by hand."""
 
 import itertools
+import math
+import operator
 import random
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from numbers import Integral
+from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import linprog
 
-from ...errors import Infeasible, InputError, NotCertified
+from ...errors import InputError
 from ...formulations.base import Formulation
 from ...formulations.classification.budget import Budget
 from ...formulations.classification.hard_margin import HardMargin
@@ -17,20 +21,35 @@ from ...kernels.features import Linear
 from ...kernels.numeric import Polynomial
 from ...solving import solve
 from .problem import Exercise
-from .working import work
+from .working import Working, work
 
-KINDS = ("hard-margin", "budget", "penalty", "quadratic")
+Place = tuple[int, ...]
+
+
+class Shape(NamedTuple):
+    """Where the points may lie, and how many are on the margin and inside it."""
+
+    grid: list[Place]
+    on: int
+    inside: int = 0
+
+
+PLANE: list[Place] = list(itertools.product(range(-1, 5), repeat=2))
+SMALL_PLANE: list[Place] = list(itertools.product(range(-2, 3), repeat=2))  # the kernel's values are at most 81
+LINE: list[Place] = [(x,) for x in range(-3, 4)]
+SHAPES = {  # each leaves at most four equations
+    "hard-margin": [Shape(PLANE, 2), Shape(PLANE, 3), Shape(PLANE, 3)],
+    "budget": [Shape(PLANE, 2, 1), Shape(PLANE, 2, 2)],
+    "penalty": [Shape(PLANE, 2, 1), Shape(PLANE, 2, 2), Shape(PLANE, 3, 1)],
+    "quadratic": [Shape(LINE, 2), Shape(SMALL_PLANE, 2), Shape(SMALL_PLANE, 3), Shape(SMALL_PLANE, 3)],
+}
+KINDS = tuple(SHAPES)
 LINEAR_KINDS = KINDS[:3]
-MOST_EXERCISES = 200  # each kind has several times more, so that a different one is soon found
-MOST_ON_MARGIN = 3  # so that there are at most four equations
-MOST_INSIDE = 2
+MOST_OF_A_KIND = 100  # the quadratic kind has only some hundreds, and the last of them would take long to find
 LARGEST_DENOMINATOR = 20  # of all the multipliers, w and b together
 LARGEST_NUMERATOR = 40
-AT_MARGIN = 1e-6  # a float solution's margin this near to 1 is taken for 1; the working then checks that exactly
 PENALTIES = (Fraction(1, 4), Fraction(1, 2), Fraction(1), Fraction(2))
 BUDGETS = tuple(Fraction(halves, 2) for halves in range(1, 7))
-
-Points = tuple[tuple[int, ...], ...]
 
 
 def exercise(seed: int = 0, kind: str | None = None) -> Exercise:
@@ -54,11 +73,13 @@ def exercises(count: int, seed: int = 0, kinds: Sequence[str] = KINDS) -> list[E
     """`count` exercises, of each of the kinds in turn. No two have the same answer."""
     _require_whole("seed", seed)
     _require_whole("count", count)
-    if not 1 <= count <= MOST_EXERCISES:
-        raise InputError(f"count must be from 1 to {MOST_EXERCISES:,}, not {count}")
     for kind in kinds:
         if kind not in KINDS:
             raise InputError(f"unknown kind of exercise {kind!r}: choose from {', '.join(KINDS)}")
+    kinds = list(dict.fromkeys(kinds))
+    most = MOST_OF_A_KIND * len(kinds)
+    if not 1 <= count <= most:
+        raise InputError(f"count must be from 1 to {most}, which is {MOST_OF_A_KIND} of each kind, not {count}")
     streams = {kind: _stream(kind, random.Random(f"{kind} {seed}")) for kind in kinds}
     chosen: dict[object, Exercise] = {}
     for kind in itertools.islice(itertools.cycle(kinds), count):
@@ -78,69 +99,61 @@ def _require_whole(name: str, value: object) -> None:
 
 
 def _stream(kind: str, chance: random.Random) -> Iterator[Exercise]:
+    """The shape is chosen first and kept until it gives an exercise, or the easiest would crowd out the rest."""
     while True:
-        X, y = _curved(chance) if kind == "quadratic" else _straight(chance, strays=kind != "hard-margin")
-        if min(y.count(1), y.count(-1)) < 2:
-            continue
-        formulation: Formulation = HardMargin()
-        if kind == "budget":
-            formulation = Budget(float(chance.choice(BUDGETS)))
-        elif kind == "penalty":
-            formulation = Penalised(float(chance.choice(PENALTIES)))
-        if (found := _worked(kind, formulation, X, y)) is not None:
-            yield found
+        shape = chance.choice(SHAPES[kind])
+        attempts = (_attempt(kind, shape, chance) for _ in itertools.count())
+        yield next(filter(None, attempts))
 
 
-def _straight(chance: random.Random, strays: bool) -> tuple[Points, tuple[int, ...]]:
-    """Five or six points of a small grid, on the two sides of a line. A stray one may be on either."""
-    X = sorted(chance.sample(list(itertools.product(range(-1, 5), repeat=2)), chance.choice((5, 6))))
-    across, up = chance.choice(((1, 0), (0, 1), (1, 1), (1, -1), (2, 1), (1, 2), (2, -1), (1, -2)))
-    heights = [across * first + up * second for first, second in X]
-    side = chance.choice((1, -1))
-    y = [side if height > sum(heights) / len(X) else -side for height in heights]
-    if strays:
-        y[chance.randrange(len(X))] = chance.choice((1, -1))
-    return tuple(X), tuple(y)
+def _attempt(kind: str, shape: Shape, chance: random.Random) -> Exercise | None:
+    """Draw the support vectors, and if their multipliers are small fractions, add points beyond their margins."""
+    C = chance.choice(PENALTIES) if kind == "penalty" else None
+    budget = chance.choice(BUDGETS) if kind == "budget" else None
+    support = chance.sample(shape.grid, shape.on + shape.inside)
+    labels = [chance.choice((1, -1)) for _ in support]
+    on = support[: shape.on]
+    inside = support[shape.on :]
 
+    def worked(X: Sequence[Place], y: Sequence[int]) -> Working | None:
+        K = [[_kernel(kind, x, z) for z in X] for x in X]
+        return work(K, y, tuple(sorted(map(X.index, on))), tuple(sorted(map(X.index, inside))), C, budget)
 
-def _curved(chance: random.Random) -> tuple[Points, tuple[int, ...]]:
-    """Four or five points of a line or a plane, with labels at random."""
-    grid = [(x,) for x in range(-4, 5)] if chance.random() < 0.25 else list(itertools.product(range(-2, 3), repeat=2))
-    X = sorted(chance.sample(grid, chance.choice((4, 5))))
-    return tuple(X), tuple(chance.choice((1, -1)) for _ in X)
-
-
-def _worked(kind: str, formulation: Formulation, X: Points, y: tuple[int, ...]) -> Exercise | None:
-    """The exercise, unless it is too long, has more than one answer, or does not need what its kind is to teach."""
+    core = worked(support, labels)
+    if core is None or not _are_small([*core.alpha, core.b]):
+        return None
+    terms = list(zip(core.alpha, labels, support, strict=True))
+    scores = {x: sum((alpha * label * _kernel(kind, x, z) for alpha, label, z in terms), core.b) for x in shape.grid}
+    labelled = dict(zip(support, labels, strict=True))
+    for _ in range(chance.choice((4, 5) if kind == "quadratic" else (5, 6)) - len(support)):
+        rarer = -int(np.sign(sum(labelled.values()))) or chance.choice((1, -1))
+        beyond = [x for x, score in scores.items() if rarer * score > 1 and x not in labelled]
+        if not beyond:
+            return None
+        labelled[chance.choice(beyond)] = rarer
+    X = tuple(sorted(labelled))
+    y = tuple(labelled[x] for x in X)
+    working = worked(X, y)
+    if working is None or min(y.count(1), y.count(-1)) < 2:
+        return None
     if kind == "quadratic" and _is_separable(X, y):
         return None
+    formulation: Formulation = Penalised(float(C)) if C else Budget(float(budget)) if budget else HardMargin()
     kernel = Polynomial(degree=2, gamma=1, coef0=1) if kind == "quadratic" else Linear()
-    try:
-        solution = solve(formulation, X, y, kernel=kernel)
-    except (Infeasible, NotCertified):
-        return None
-    on = tuple(np.flatnonzero(np.abs(solution.margins - 1) <= AT_MARGIN).tolist())
-    inside = tuple(np.flatnonzero(solution.margins < 1 - AT_MARGIN).tolist())
-    is_soft = kind in ("budget", "penalty")
-    if not 2 <= len(on) <= MOST_ON_MARGIN or not is_soft <= len(inside) <= MOST_INSIDE or solution.margin == np.inf:
-        return None
-    C = Fraction(formulation.C) if isinstance(formulation, Penalised) else None
-    budget = Fraction(formulation.budget) if isinstance(formulation, Budget) else None
-    K = np.rint(kernel(X)).astype(int).tolist()
-    working = work(K, y, on, inside, C, budget)
-    if working is None:
-        return None
-    numbers = [*working.alpha, working.b]
-    if np.lcm.reduce([value.denominator for value in numbers], dtype=object) > LARGEST_DENOMINATOR:
-        return None
-    if max(abs(value.numerator) for value in numbers) > LARGEST_NUMERATOR:
-        return None
-    return Exercise(kind, X, y, formulation, kernel, solution.exact(), working)
+    return Exercise(kind, X, y, formulation, kernel, solve(formulation, X, y, kernel=kernel).exact(), working)
 
 
-def _is_separable(X: Points, y: tuple[int, ...]) -> bool:
-    try:
-        solve(HardMargin(), X, y)
-    except Infeasible:
-        return False
-    return True
+def _kernel(kind: str, x: Place, z: Place) -> int:
+    product = sum(map(operator.mul, x, z))
+    return (product + 1) ** 2 if kind == "quadratic" else product
+
+
+def _are_small(numbers: list[Fraction]) -> bool:
+    shared = math.lcm(*(value.denominator for value in numbers))
+    return shared <= LARGEST_DENOMINATOR and max(abs(value.numerator) for value in numbers) <= LARGEST_NUMERATOR
+
+
+def _is_separable(X: Sequence[Place], y: Sequence[int]) -> bool:
+    """Whether some w and b put every margin at 1 or more."""
+    margins = np.c_[X, np.ones(len(y))] * np.array(y)[:, None]
+    return linprog(np.zeros(margins.shape[1]), -margins, -np.ones(len(y)), bounds=(None, None)).success
