@@ -64,6 +64,8 @@ from .solvers.hill_climbing import HillClimbing as HillClimbing
 from .solvers.smo import SMO as SMO
 from .solving import program as program
 from .solving import solve as solve
+from .teaching.exercises import exercise as exercise
+from .teaching.osqp_form import osqp_form as osqp_form
 from .teaching.perceptron import perceptron as perceptron
 from .teaching.racing import race as race
 from .teaching.steps import smo_trace as smo_trace
