@@ -22,6 +22,7 @@ COMMANDS = [
     "predict",
     "select",
     "verify",
+    "exercises",
 ]
 OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, searching the libraries' objects takes a fifth of a short run
 
