@@ -3,6 +3,7 @@
 It is here to be read and raced. Its steps grow with the kernel matrix's condition number, so "auto" never picks it.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
@@ -51,16 +52,14 @@ class HillClimbing(Solver):
             lower = box.pieces.lower
             upper = box.pieces.upper
             K = box.gram.whole() + np.diag(box.ridge)
-            length = 1 / max(_most_curvature(K), box.score_scale / box.multiplier_scale / LONGEST_STEP)
-            beta = box.make_feasible(np.zeros(len(K)) if start is None else box.y * start.alpha)
-            while True:
-                slope = box.shifted_target - K @ beta
-                violation = slope[beta < upper].max(initial=-np.inf) - slope[beta > lower].min(initial=np.inf)
+            first = box.make_feasible(np.zeros(len(K)) if start is None else box.y * start.alpha)
+            length = step_length(K, box.multiplier_scale / box.score_scale)
+            for beta, violation in climb_steps(K, box.shifted_target, lower, upper, box.total or 0.0, first, length):
                 if violation <= accuracy * box.score_scale:
                     return Candidate(box.y * beta + 0.0, scores=box.gram.times(beta))
                 if next(taken) >= self.steps or not seconds_left():
-                    raise Stalled(Candidate(box.y * beta + 0.0))
-                beta = nearest_feasible(beta + length * slope, lower, upper, box.total or 0.0)
+                    break
+            raise Stalled(Candidate(box.y * beta + 0.0))
 
         answer = task.start
         accuracy = min(1.0, TIGHTENING * task.tol)
@@ -73,6 +72,20 @@ class HillClimbing(Solver):
             return solve_standard(task, climb, answer, EPSILON)
         except Stalled as stall:
             return stall.candidate
+
+
+def climb_steps(
+    K: Array, target: Array, lower: Array, upper: Array, total: float, beta: Array, length: float
+) -> Iterator[tuple[Array, float]]:
+    """Maximise targetᵀβ − ½βᵀKβ subject to lower ≤ β ≤ upper and Σβ = total, in steps of one `length`.
+
+    Yields the feasible start `beta` and then each iterate, with the violation of the KKT conditions by its worst pair.
+    """
+    while True:
+        slope = target - K @ beta
+        violation = slope[beta < upper].max(initial=-np.inf) - slope[beta > lower].min(initial=np.inf)
+        yield beta, max(0.0, float(violation))
+        beta = nearest_feasible(beta + length * slope, lower, upper, total)
 
 
 def nearest_feasible(point: Array, lower: Array, upper: Array, total: float = 0.0) -> Array:
@@ -92,8 +105,14 @@ def nearest_feasible(point: Array, lower: Array, upper: Array, total: float = 0.
     return clipped(brentq(excess, low, high, xtol=EPSILON * (high - low) + np.finfo(float).tiny, disp=False))
 
 
-def _most_curvature(K: Array) -> float:
-    """A bound on K's largest eigenvalue. Only moves that keep Σβ count, and centring K leaves out the others."""
-    centred = K - K.mean(axis=0)
-    centred -= centred.mean(axis=1, keepdims=True)
-    return float(min(np.linalg.norm(centred), np.linalg.norm(centred, np.inf)))
+def step_length(K: Array, box_size: float) -> float:
+    """1/L, which always goes uphill if L bounds the curvature. Only moves that keep Σβ count, so K is centred."""
+    flat = centred(K)
+    curvature = min(np.linalg.norm(flat), np.linalg.norm(flat, np.inf))  # each bounds the largest eigenvalue
+    return 1 / max(float(curvature), 1 / box_size / LONGEST_STEP)
+
+
+def centred(K: Array) -> Array:
+    """The Gram matrix of the same points, measured from their mean. Where Σβ = 0, βᵀKβ is as it was."""
+    K = K - K.mean(axis=0)
+    return K - K.mean(axis=1, keepdims=True)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from .._util.arrays import Array, as_floats
 from .._util.parameters import require_number
-from ..errors import InputError, NotCertified
+from ..errors import Infeasible, InputError, NotCertified
 
 MOST_STEPS = 1_000_000  # many seconds' work, which only badly scaled features need
 FIRST_VIOLATION = 2  # at α = 0, a row of one class needs b ≥ 1 and a row of the other b ≤ −1
@@ -64,6 +64,8 @@ def smo_steps(K: ArrayLike, y: ArrayLike, C: float, tol: float = 1e-3) -> Iterat
         room_i = abs(rises_to[i] - alpha[i])
         room_j = abs(falls_to[j] - alpha[j])
         t = min(unclipped, room_i, room_j)
+        if t == np.inf:
+            raise Infeasible(f"rows {i} and {j} are one point with both labels, so there is no hard margin")
         alpha[i] = rises_to[i] if t == room_i else alpha[i] + y[i] * t  # land exactly on a bound, despite rounding
         alpha[j] = falls_to[j] if t == room_j else alpha[j] - y[j] * t
         gradient -= t * (K[i] - K[j])
@@ -85,7 +87,7 @@ def textbook_smo(K: ArrayLike, y: ArrayLike, C: float, tol: float = 1e-3) -> tup
     y : array of shape (n,)
         Labels of −1 and +1.
     C : float
-        The penalty.
+        The penalty. An infinite C is the hard margin, for classes that can be separated.
     tol : float
         The largest violation of the KKT conditions to accept, in units of the margin yf(x).
 
@@ -97,14 +99,15 @@ def textbook_smo(K: ArrayLike, y: ArrayLike, C: float, tol: float = 1e-3) -> tup
     """
     for count, step in enumerate(smo_steps(K, y, C, tol)):
         if count == MOST_STEPS:
-            raise NotCertified(f"the KKT violation is {step.violation:.1e} after {count:,} steps: scale the features")
+            remedy = "scale the features" if np.isfinite(C) else "there may be no hard margin, so try a finite C"
+            raise NotCertified(f"the KKT violation is {step.violation:.1e} after {count:,} steps: {remedy}")
     return step.alpha, step.b
 
 
 def _checked(K: ArrayLike, y: ArrayLike, C: float, tol: float) -> tuple[Array, Array]:
     K = as_floats(K, "K")
     y = as_floats(y, "y")
-    require_number("C", C)
+    require_number("C", C, infinite=True)
     require_number("tol", tol)
     if tol >= FIRST_VIOLATION:
         raise InputError(f"tol must be below {FIRST_VIOLATION}, which is the violation at α = 0, not {tol}")

@@ -12,6 +12,7 @@ def test_a_trace_that_was_worked_on_paper():
     (step,) = sf.smo_trace(*line([0, 2], "-+"), C=0.25).table().to_dict("records")
     assert 0.375 <= step.pop("primal") < 0.375 + 1e-14  # the bounds are rounded outwards
     assert 0.375 >= step.pop("dual") > 0.375 - 1e-14
+    assert step.pop("gap") < 1e-13
     assert step == {
         **{"i": 1, "j": 0, "unclipped": 0.5, "clipped": 0.25, "stopped by": "α[1] = C, α[0] = C"},
         **{"alpha_i": 0.25, "alpha_j": 0.25, "b": -0.5, "violation": 0},
@@ -28,7 +29,7 @@ def test_the_bounds_are_the_textbooks_at_every_step(name):
         beta = step.alpha * y
         norm2, slack = beta @ K @ beta, np.maximum(0, 1 - y * (K @ beta + step.b)).sum()
         assert_allclose([row.primal, row.dual], [norm2 / 2 + 2 * slack, step.alpha.sum() - norm2 / 2], rtol=1e-7)
-        assert bool(row["stopped by"]) == (step.clipped < step.unclipped)
+        assert bool(row["stopped by"]) == (row.clipped < row.unclipped)
     assert (np.diff(table.dual) > 0).all()
     assert_allclose(trace.at(len(table)).decision_function(X), K @ beta + step.b, atol=1e-7)
 
@@ -40,7 +41,7 @@ def test_a_trace_says_whether_it_got_there():
     assert "Converged in 7 steps" in whole._repr_html_()
     assert not short.converged
     assert not short.at(2).certificate
-    assert repr(short).endswith("Cut short after 2 steps")
+    assert repr(short).endswith("Cut short after 2 steps, at a gap of 8.0e-01")
 
 
 def test_the_race_runs_until_each_solver_is_done_or_drops_out():

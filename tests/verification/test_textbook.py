@@ -12,6 +12,14 @@ def test_a_known_answer():
     assert [*alpha, b] == pytest.approx([0, 5 / 2, 0, 22 / 3, 29 / 6, 9], abs=1e-6)
 
 
+def test_an_infinite_C_is_the_hard_margin():
+    x = np.array([-3.0, -1, 1, 3])
+    alpha, b = sf.textbook_smo(np.outer(x, x), [-1, -1, 1, 1], np.inf, tol=1e-9)
+    assert [*alpha, b] == pytest.approx([0, 1 / 2, 1 / 2, 0, 0], abs=1e-8)
+    with pytest.raises(sf.Infeasible, match="rows 1 and 0 are one point"):
+        sf.textbook_smo(np.ones((2, 2)), [-1, 1], np.inf)
+
+
 @given(sf.strategies.datasets(), sf.strategies.penalties(0.01, 10))
 def test_each_step_is_as_it_says_and_raises_the_dual(data, C):
     X, y = data
