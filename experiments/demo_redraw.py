@@ -11,12 +11,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.backend_bases import MouseEvent
 
-from svmforms.visual.demo import FORMULATIONS, KERNELS, MOST_POINTS, SIZE, Demo
+import svmforms.visual.demo
+from svmforms.visual.demo import FORMULATIONS, KERNELS, MOST_POINTS, SIZE, Demo, on_grid
 
-MOVES = 12
+MOVES = 8
 
 
 def main():
+    svmforms.visual.demo.PATIENCE = 5  # or on a busy machine it would cut solves short, and flatter their CPU time
     figure = plt.figure(figsize=SIZE)
     demo = Demo(figure)
     plt.pause(1)
@@ -35,7 +37,7 @@ def main():
     lines = []
     for points in (len(demo.y), MOST_POINTS):
         more = rng.choice([-1, 1], points - len(demo.y))
-        demo.X = np.vstack([demo.X, np.clip(rng.normal(more[:, None], 0.8, (len(more), 2)), -3, 3)])
+        demo.X = np.vstack([demo.X, on_grid(rng.normal(more[:, None], 1.0, (len(more), 2)))])
         demo.y = np.r_[demo.y, more]
         for k, kernel in enumerate(KERNELS):
             demo.kernels.set_active(k)
@@ -49,7 +51,7 @@ def main():
                 lines += [(points, "switch and drag", kernel, formulation, taken) for taken in times]
                 for dial in (demo.parameter, demo.kernel_parameter):
                     if dial.name is not None:
-                        shares = [*np.linspace(0, 1, 6), dial.slider.val]
+                        shares = [*np.linspace(0, 1, 4), dial.slider.val]
                         times = [timed(dial.slider.set_val, share) for share in shares]
                         lines += [(points, "slide", kernel, formulation, taken) for taken in times]
     table = pd.DataFrame(lines, columns=["points", "event", "kernel", "formulation", "ms"])

@@ -1,7 +1,9 @@
 """The controls of `svmforms demo`: points to add and drag, a formulation, a kernel, and a slider for each."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.widgets import Button, RadioButtons, Slider
 
 from .._util.arrays import Array
-from ..errors import Infeasible, SVMError
+from ..errors import Infeasible, NotCertified, SVMError
 from ..formulations import catalogue
 from ..formulations.base import Formulation
 from ..formulations.classification.hard_margin import HardMargin
@@ -28,7 +30,8 @@ from .live import CLASSES, EDGE, Blitter, LivePicture
 SIZE = (11.0, 6.4)  # inches, which fits a projector of 1280 × 720
 MOST_POINTS = 100  # beyond these the bars of α merge, and a redraw no longer keeps up with the mouse
 GRAB = 0.18  # how near to a point a click takes hold of it, in the field's units: about the ring around it
-PATIENCE = 1.0  # seconds for one solve, so that the window never hangs
+PATIENCE = 0.5  # seconds for one solve, so that the window never hangs
+GRID = 64  # places to a unit, about one to a pixel. A proof of infeasibility is in fractions, which these keep short
 # Separable, so that every formulation has an answer at first.
 START = {
     -1: [(-2.2, -0.4), (-1.6, -1.8), (-1.4, 0.7), (-0.9, -0.7), (-0.2, -2.1), (0.0, -0.5), (0.9, -1.6)],
@@ -54,11 +57,15 @@ SETTINGS = {
     "budget": Setting("budget", np.r_[0, _decades(-1, 2)], 1),
     "nu": Setting("ν", np.arange(1, 101) / 100, 0.3),
     "mu": Setting("μ", np.arange(1, 101) / 100, 0.5),
-    "degree": Setting("degree", np.arange(1, 7), 2),
-    "gamma": Setting("γ", _decades(-2, 1), 0.5),
+    "degree": Setting("degree", np.arange(1, 5), 2),
+    "gamma": Setting("γ", _decades(-1, 1), 0.5),
 }
 FORMULATIONS = {kind.__name__: kind for kind in catalogue.ALL}
-KERNELS = {"Linear": (Linear, None), "Polynomial": (Polynomial, "degree"), "RBF": (RBF, "gamma")}
+KERNELS: dict[str, tuple[Callable[..., Kernel], str | None]] = {  # each with the setting that its slider moves
+    "Linear": (Linear, None),
+    "Polynomial": (partial(Polynomial, gamma=0.25), "degree"),  # which keeps the powers of x·z near 1 in the field
+    "RBF": (RBF, "gamma"),
+}
 
 
 class Dial:
@@ -104,7 +111,7 @@ class Demo:
     """
 
     def __init__(self, figure: Figure) -> None:
-        self.X = np.array(START[-1] + START[1])
+        self.X = on_grid(np.array(START[-1] + START[1]))
         self.y = np.repeat([-1, 1], [len(START[-1]), len(START[1])])
         self.solution: Solution | None = None
         self._held: int | None = None  # the point that is being dragged
@@ -157,6 +164,11 @@ class Demo:
             try:
                 self.solution = solve(self.formulation, self.X, self.y, kernel=self.kernel, time_limit=PATIENCE)
                 self.picture.show_answer(self.solution)
+            except NotCertified as error:
+                if isinstance(error.solution, Solution):
+                    self.solution = error.solution
+                    self.picture.show_answer(self.solution)
+                self.picture.say(f"Not proved optimal within {PATIENCE:g} s. A softer margin is easier to find.")
             except SVMError as error:
                 self.picture.say(f"No answer: {error}.")
                 if isinstance(error, Infeasible) and error.witness is not None:
@@ -214,7 +226,12 @@ class Demo:
 
     def _place(self, event: MouseEvent) -> Array:
         """The mouse's place in the field, or the nearest to it."""
-        return np.clip(self.picture.field.transData.inverted().transform((event.x, event.y)), -EDGE, EDGE)
+        return on_grid(self.picture.field.transData.inverted().transform((event.x, event.y)))
+
+
+def on_grid(places: Array) -> Array:
+    """The nearest places in the field at which points may stand."""
+    return np.round(np.clip(places, -EDGE, EDGE) * GRID) / GRID
 
 
 def _choice(

@@ -227,7 +227,7 @@ class Animation:
         else:
             ax.set(xlim=(0, 1.03 * len(table) + 0.2))
             ax.locator_params(axis="x", integer=True, nbins=7)
-        style.legend(ax, loc="lower right")
+        style.legend(ax, loc="lower right", ncols=2, borderpad=0, columnspacing=1)
         if np.isfinite(now["primal"]):
             style.title(ax, f"The optimum lies between\n{now['dual']:.4g} and {now['primal']:.4g}")
         else:

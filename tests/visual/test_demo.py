@@ -16,6 +16,11 @@ from svmforms.visual.demo import FORMULATIONS, KERNELS, SIZE, Demo
 PIXEL = 0.03  # in the field's units, at this figure's resolution
 
 
+@pytest.fixture(autouse=True)
+def _no_hurry(monkeypatch):
+    monkeypatch.setattr("svmforms.visual.demo.PATIENCE", np.inf)
+
+
 @pytest.fixture
 def demo():
     made = Demo(plt.figure(figsize=SIZE, dpi=50))
@@ -85,7 +90,7 @@ def test_every_formulation_and_kernel_can_be_chosen(demo):
         choose(demo.kernels, name)
         assert "takes Linear()" in message(demo)
     choose(demo.formulations, "HardMargin")
-    for name, kernel in zip(KERNELS, [sf.Linear(), sf.Polynomial(degree=2), sf.RBF(gamma=0.5)], strict=True):
+    for name, kernel in zip(KERNELS, [sf.Linear(), sf.Polynomial(2, gamma=0.25), sf.RBF(gamma=0.5)], strict=True):
         choose(demo.kernels, name)
         assert_shows(demo, sf.HardMargin(), kernel)
 
@@ -101,8 +106,8 @@ def test_the_sliders_move_their_parameters_and_remember_them(demo):
     drag(slider.ax, (0.1, 0.5))  # which is hidden
     choose(demo.formulations, "KernelDual")
     choose(demo.kernels, "RBF")
-    drag(demo.kernel_parameter.slider.ax, (1 / 3, 0.5))
-    assert_shows(demo, sf.KernelDual(C=10), sf.RBF(gamma=0.1))
+    drag(demo.kernel_parameter.slider.ax, (0.5, 0.5))
+    assert_shows(demo, sf.KernelDual(C=10), sf.RBF(gamma=1))
 
 
 def test_a_problem_with_no_answer_says_why_and_recovers(demo):
@@ -114,6 +119,15 @@ def test_a_problem_with_no_answer_says_why_and_recovers(demo):
     drag(demo.picture.field, (-1.2, -1.2), (2, 2.5))
     assert not message(demo)
     assert_shows(demo, sf.HardMargin())
+
+
+def test_an_answer_that_ran_out_of_time_is_shown_with_its_gap(demo, monkeypatch):
+    choose(demo.formulations, "Budget")
+    monkeypatch.setattr("svmforms.visual.demo.PATIENCE", 1e-9)
+    drag(demo.picture.field, (-0.5, 0.3))
+    assert message(demo).startswith("Not proved optimal")
+    assert not demo.solution.certificate
+    assert demo.picture.values["proved gap"].get_text() == f"{demo.solution.certificate.gap:.1e}"
 
 
 def test_clearing_and_the_most_points(demo, monkeypatch):
