@@ -21,7 +21,8 @@ def main():
     svmforms.visual.demo.PATIENCE = 5  # or on a busy machine it would cut solves short, and flatter their CPU time
     figure = plt.figure(figsize=SIZE)
     demo = Demo(figure)
-    plt.pause(1)
+    for _ in range(5):  # the window is drawn in full several times as it opens
+        plt.pause(0.5)
 
     def timed(action, *arguments):
         start = time.process_time()

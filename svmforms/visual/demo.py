@@ -162,7 +162,11 @@ class Demo:
             self.picture.say("Add a point of each class.")
         else:
             try:
-                self.solution = solve(self.formulation, self.X, self.y, kernel=self.kernel, time_limit=PATIENCE)
+                formulation = self.formulation
+                finish = not isinstance(formulation, L1)  # whose solver ends on a vertex, with nothing left to polish
+                self.solution = solve(
+                    formulation, self.X, self.y, kernel=self.kernel, finish=finish, time_limit=PATIENCE
+                )
                 self.picture.show_answer(self.solution)
             except NotCertified as error:
                 if isinstance(error.solution, Solution):
