@@ -66,7 +66,8 @@ from .solving import program as program
 from .solving import solve as solve
 from .teaching.perceptron import perceptron as perceptron
 from .teaching.racing import race as race
-from .teaching.steps import smo_trace as smo_trace
+from .teaching.trace import smo_trace as smo_trace
+from .teaching.trace import trace as trace
 from .verification import strategies as strategies
 from .verification.report import VerificationReport as VerificationReport
 from .verification.textbook import smo_steps as smo_steps

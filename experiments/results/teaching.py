@@ -1,10 +1,13 @@
-"""The pictures of docs/teaching.md: the steps of SMO, the race of three solvers, and the perceptron."""
+"""The pictures of docs/teaching.md: two traces, the gaps of six, the demo, a race, and the perceptron."""
 
+import matplotlib.pyplot as plt
 from sklearn.datasets import load_breast_cancer
 from sklearn.preprocessing import scale
 
 import svmforms as sf
+from svmforms.teaching.methods import METHODS
 from svmforms.visual import style
+from svmforms.visual.demo import SIZE, Demo
 
 from . import drawing
 
@@ -12,7 +15,21 @@ X, y = [[3, 4], [2, 2], [4, 4], [1, 4], [2, 1], [4, 3], [4, 1]], ["red"] * 4 + [
 
 
 def run(quick):
-    yield "smo", sf.Animation(sf.smo_trace(X, y, C=1, steps=1 if quick else 1000))
+    yield "smo", sf.Animation(sf.trace(sf.Penalised(C=1), X, y, steps=1 if quick else 1000))
+    if not quick:
+        yield "gilbert", sf.Animation(sf.trace(sf.HardMargin(), X, y, method="frank-wolfe", steps=12))
+
+    figure, axes = drawing.panels(1, 2, (4.6, 4.0))
+    for ax, formulation in zip(axes, [sf.Penalised(C=1), sf.HardMargin()], strict=True):
+        traces = [sf.trace(formulation, X, y, method=name, steps=2 if quick else 5000) for name in METHODS]
+        style.title(sf.plots.gap_against_iterations(traces, ax), repr(formulation))
+    yield "gap-against-iterations", figure
+
+    if not quick:
+        figure = plt.figure(figsize=SIZE, dpi=80)
+        demo = Demo(figure)
+        demo.kernels.set_active(2)
+        yield "demo", figure
 
     figure, (left, right) = drawing.panels(1, 2, (4.6, 4.0))
     tumours, kinds = (part[:: 50 if quick else 1] for part in load_breast_cancer(return_X_y=True))

@@ -1,6 +1,6 @@
 """How solvers and models perform."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -43,12 +43,17 @@ def gap_against_time(runs: Mapping[str, tuple[ArrayLike, ArrayLike]], ax: Axes |
     pairs = {name: [np.asarray(part, float) for part in run] for name, run in named}
     if not pairs or any(len(run) != 2 or run[0].ndim != 1 or run[0].shape != run[1].shape for run in pairs.values()):
         raise InputError("give a mapping from each name to (seconds, gaps), two lists of the same length")
+    return gap_curves(ax, labels.literal(pairs), pairs.values(), "seconds")
+
+
+def gap_curves(ax: Axes | None, names: list[str], runs: Iterable[Sequence[Array]], unit: str) -> Axes:
+    """A curve for each run, which is the work that it had done, in `unit`, and the gaps that it had then reached."""
     ax = style.axes(ax)
-    for place, (name, (seconds, gaps)) in enumerate(zip(labels.literal(pairs), pairs.values(), strict=True)):
-        shown = (seconds > 0) & np.isfinite(gaps)
+    for place, (name, (work, gaps)) in enumerate(zip(names, runs, strict=True)):
+        shown = (work > 0) & np.isfinite(gaps)
         last: style.Look = {"marker": "osD^v"[place % 5], "markersize": 5, "markevery": [-1] if shown.any() else None}
-        ax.plot(seconds[shown], np.maximum(gaps[shown], LEAST_GAP), label=name, **style.series(place), **last)
-    ax.set(xscale="log", yscale="log", xlabel="seconds", ylabel="relative duality gap")
+        ax.plot(work[shown], np.maximum(gaps[shown], LEAST_GAP), label=name, **style.series(place), **last)
+    ax.set(xscale="log", yscale="log", xlabel=unit, ylabel="relative duality gap")
     ax.grid(color=style.FAINT, linewidth=0.5)
     style.legend(ax, below=True)
     low, high = ax.get_xlim()

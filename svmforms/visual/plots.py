@@ -4,10 +4,12 @@ from .along import budget_against_C, path
 from .classifier import boundary, scores, side_by_side, tube
 from .convex import hulls
 from .curves import gap_against_time, roc, selection_grid
+from .trace import gap_against_iterations
 
 __all__ = [
     "boundary",
     "budget_against_C",
+    "gap_against_iterations",
     "gap_against_time",
     "hulls",
     "path",

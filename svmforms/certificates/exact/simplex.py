@@ -9,6 +9,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat, nmod_mat
 
 from ..._util.arrays import Array
+from ..._util.interrupts import seconds_left
 
 # Rows that are independent modulo a prime are independent. The converse fails once in about this many times.
 PRIME = 2**61 - 1
@@ -53,6 +54,8 @@ def most_weight(
         return (A * theta).entries()
 
     for _ in range(min(MOST_STEPS, 3 + int(MOST_WORK / (n * A.ncols() + rank**3)))):
+        if not seconds_left():
+            return None
         square = fmpq_mat(rank, rank, [A[i, k] for i in basis for k in columns])
         slack = [1 - margin for margin in margins(square, [1] * rank)]
         inside = np.array([value > 0 if value else tied for value, tied in zip(slack, inside, strict=True)])
