@@ -23,6 +23,7 @@ COMMANDS = [
     "select",
     "verify",
     "exercises",
+    "demo",
 ]
 OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, searching the libraries' objects takes a fifth of a short run
 
