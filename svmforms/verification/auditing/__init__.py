@@ -1,0 +1,1 @@
+"""How far from optimal is a model that was already fitted?"""
