@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import svmforms as sf
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
     from ..data.records import Dataset
 
 
+PASSED_ON = ("tol", "C", "nu", "epsilon", "fit_tol", "trust_data", "assume_definite")  # to `audit`, as they are
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this command's options to its parser."""
     add = parser.add_argument
@@ -28,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--test", metavar="FILE", help="count the predictions that differ on this file too")
     add("--gap-only", action="store_true", help="do not solve for the optimum to count the predictions that differ")
     add("--trust-data", action="store_true", help="give the gap even if it suggests other data or settings")
+    add("--assume-definite", action="store_true", help="skip the slow check of a precomputed kernel")
     add("--unpickle", action="store_true", help="MODEL is a pickled estimator. Loading one runs its author's code")
     add("--json", action="store_true", help="print the audit as JSON")
     add("--csv", metavar="FILE", help="write each problem's row")
@@ -42,13 +47,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print the audit. The status is 1 unless the model is optimal."""
+    from ..verification.auditing.problems import widened
+
     check_outputs([args.csv], [args.model, args.file, args.label_file, args.test])
     if args.test and args.gap_only:
         raise InputError("--test counts the predictions that differ, which --gap-only leaves out")
     model = _loaded(args)
     data = read_file(args.file, args)
     test = read_file(args.test, args, data.schema, label_file=None) if args.test else None
-    settings = {name: getattr(args, name) for name in ("tol", "C", "nu", "epsilon", "fit_tol", "trust_data")}
+    if test and data.schema["format"] == "libsvm" and not args.unpickle:  # it may have features that FILE lacks
+        data = replace(data, X=widened(data.X, test.X.shape[1]))
+    settings = {name: getattr(args, name) for name in PASSED_ON}
     weights = dict(args.class_weight) if args.class_weight else None
     with working("Certifying"):
         result = sf.audit(model, _samples(model, data), data.y, class_weight=weights, **settings)
@@ -83,10 +92,14 @@ def _loaded(args: argparse.Namespace) -> object:
     from ..verification.auditing.audit import learnt_by
     from ..verification.auditing.estimators import Unwrapped
 
-    model = _unpickled(args.model) if args.unpickle else read_model(args.model)
-    inner = Unwrapped.of(model).svm if args.unpickle else model
-    args.learns = learnt_by(Unwrapped.of(model).model(0) if args.unpickle else model)  # type: ignore[arg-type]
-    args.kernel = getattr(inner, "kernel", None)
+    if args.unpickle:
+        model = _unpickled(args.model)
+        estimator = Unwrapped.of(model)
+        numbers = estimator.model(0)
+    else:
+        model = numbers = read_model(args.model)
+    args.learns = learnt_by(numbers)
+    args.kernel = getattr(estimator.svm if args.unpickle else numbers, "kernel", None)
     return model
 
 

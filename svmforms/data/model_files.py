@@ -89,6 +89,8 @@ class _Header:
 
     def __init__(self, lines: list[str]) -> None:
         first = next((line.split()[0] for line in lines if line), "")
+        if not first:
+            raise InputError("the file is empty")
         if first not in LAST_LINE:
             raise InputError(
                 f"it starts with {show(first)}, but a LIBSVM model starts with svm_type and a LIBLINEAR one with "

@@ -7,15 +7,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from ..._util.arrays import Array, Matrix, as_floats, as_matrix
+from ..._util.arrays import Array, Matrix, as_floats, as_matrix, dense
 from ..._util.frames import GivenSamples
 from ..._util.parameters import require_number
 from ...data.model_files import KernelModel, LinearModel, read_model
 from ...errors import InputError
 from ...kernels.base import Kernel, require_same_shape
 from ...kernels.named import named_kernel
+from ...kernels.precomputed import Precomputed
 from .estimators import Unwrapped
 from .kernel_models import KernelProblems
 from .linear_models import LinearProblems
@@ -44,6 +46,7 @@ def audit(
     class_weight: Mapping[object, float] | None = None,
     fit_tol: float | None = None,
     trust_data: bool = False,
+    assume_definite: bool = False,
 ) -> Audit:
     """Prove how far from optimal a fitted model is: gap = (its objective − a lower bound on the optimum) / the larger.
 
@@ -59,6 +62,7 @@ def audit(
         Those left out are read off a LIBSVM model's multipliers, and are LIBLINEAR's defaults for one of its models.
     fit_tol : likewise its option -e, by which the data are checked more closely.
     trust_data : give the gap even if it is more than the solver's rule for stopping could have left on these data.
+    assume_definite : take your word that a precomputed kernel is positive semi-definite, which is slow to prove.
 
     Returns
     -------
@@ -77,6 +81,9 @@ def audit(
         model = read_model(model)
     source, samples = _from_file(model, X, given) if isinstance(model, Model) else _from_estimator(model, X, y, given)
     problems = source.problems(samples, y)
+    if assume_definite and isinstance(problems, KernelProblems) and problems.kernel.takes_matrix:
+        problems.kernel = Precomputed(assume_definite=True)
+        problems.notes.append("The kernel matrix is taken to be positive semi-definite, on your word.")
     fitted = problems.fitted()
     if source.estimator and getattr(source.estimator.svm, "break_ties", False):
         fitted = replace(fitted, rule="votes with ties broken")
@@ -118,6 +125,8 @@ class _Source:
     def prepared(self, X: GivenSamples) -> Matrix:
         """New samples, as the problems take them."""
         samples = self.checked(self.estimator.transformed(X) if self.estimator else X)
+        if self.estimator is None and isinstance(self.model, LinearModel) and sparse.issparse(samples):
+            samples = samples[:, : self.shape[0]]  # as LIBLINEAR does with features that it never saw
         require_same_shape(samples, self.shape)
         return with_bias(samples, getattr(self.model, "bias", -1))
 
@@ -168,6 +177,7 @@ def _from_file(model: Model, X: GivenSamples, training: Training) -> tuple[_Sour
             require_number(setting, value, zero=setting == "epsilon")
     samples = as_matrix(X)
     if isinstance(model, KernelModel):
+        samples = dense(samples) if model.kernel == "precomputed" else samples
         return _Source(model, training, samples.shape[1:]), samples
     width = model.w.shape[1] - (model.bias >= 0)
     samples = widened(samples, width)
@@ -181,7 +191,7 @@ def _from_file(model: Model, X: GivenSamples, training: Training) -> tuple[_Sour
 def _from_estimator(model: object, X: GivenSamples, y: ArrayLike | None, given: Training) -> tuple[_Source, Matrix]:
     estimator = Unwrapped.of(model)
     X = estimator.transformed(X)
-    shape = np.shape(X) if hasattr(X, "shape") else (len(X),)
+    shape = X.shape if hasattr(X, "shape") else (len(X),)  # type: ignore[arg-type]
     estimator.require_shape(shape)
     numbers = estimator.model(shape[0])
     training = estimator.training(_column(y, shape[0]) if len(numbers.labels) else None, given)

@@ -53,7 +53,7 @@ class Unwrapped:
         if not hasattr(model, "intercept_"):
             raise InputError(f"this {name} is not fitted yet: call fit first")
         names = getattr(model, "feature_names_in_", None)
-        return cls(model, kinds[0], steps if names is None else (*steps, partial(with_columns, names=tuple(names))))
+        return cls(model, kinds[0], steps if names is None else (*steps, partial(with_columns, wanted=tuple(names))))
 
     @property
     def kernel(self) -> Kernel | None:

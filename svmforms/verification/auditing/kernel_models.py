@@ -171,15 +171,14 @@ class KernelProblems:
         if isinstance(problem.formulation, OneClass):
             return 1 / self.model.coef.sum()
         if isinstance(problem.formulation, Nu):  # the solver's own α are at most 1
-            return float(np.sum(problem.alpha)) / (problem.formulation.nu * problem.weights.sum())
+            return np.asarray(problem.alpha).sum() / (problem.formulation.nu * problem.weights.sum())
         return 1.0
 
     def _evident_stop(self, problem: Problem) -> float:
         """A bound on a tolerance that is not known, from how far the free support vectors are from one level."""
         is_regression = problem.formulation.learns == "regression"
         targets = np.zeros(len(problem.rows)) if problem.y is None else problem.y
-        loosest = LOOSEST_STOP * (min(1.0, targets.std()) if is_regression else 1.0)
-        loosest *= self._unit(problem) if problem.y is None else 1.0
+        loosest = LOOSEST_STOP * self._unit(problem) * (min(1.0, targets.std()) if is_regression else 1.0)
         sizes = np.abs(np.asarray(problem.alpha)) / problem.weights
         free = np.flatnonzero((sizes > 0) & (sizes < sizes.max() * (1 - SAME_SETTING)))
         if len(free) < FEW_FREE:

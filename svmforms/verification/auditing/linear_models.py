@@ -29,7 +29,10 @@ if TYPE_CHECKING:
 DEFAULTS = {"C": 1.0, "epsilon": 0.1, "nu": 0.5}  # those of LIBLINEAR's `train`
 DUAL_STOP = 0.1  # the default tolerance of its dual solvers
 PRIMAL_STOPS = {"L2R_L2LOSS_SVC": 0.01, "L1R_L2LOSS_SVC": 0.01, "L2R_L2LOSS_SVR": 0.001}  # and those of the others
-GRADIENT_LEEWAY = 3  # coordinate descent sums the gradient during its last pass, whose later steps change it again
+STOP_LEEWAY = 2  # on a tolerance that is met by a sum over the solver's last pass, whose later steps change it again
+L1_LEEWAY = 15  # there the pass is over features, and those that are correlated change it by much more
+LARGE_GAP = 1e-2  # from here, it matters that the data are confirmed only as far as the tolerance allows
+UNCONFIRMED = "A linear model keeps no rows. Its tolerance allows this gap, but similar data could give it too."
 ROUNDING = 1e-6  # relative: a smaller gap or gradient says nothing about the data
 
 
@@ -181,13 +184,15 @@ class LinearProblems:
             return None
         if solver in PRIMAL_STOPS:
             found = _gradient(problem) / (_gradient(replace(problem, w=0 * self.model.w[0])) or 1.0)
-            allowed = max(GRADIENT_LEEWAY * stop * _smaller_share(problem), ROUNDING)
+            leeway = L1_LEEWAY if solver.startswith("L1R") else STOP_LEEWAY
+            allowed = max(leeway * stop * _smaller_share(problem), ROUNDING)
             evidence = f"the gradient is {found:.2g} of that at w = 0"
         else:
             found = certificate.primal - certificate.dual
             allowed = _dual_excess(problem, solver, stop)
             evidence = f"its objective is {found:.3g} above the optimum"
         if found <= allowed:
+            self.notes += [UNCONFIRMED] * (certificate.gap > LARGE_GAP)
             return None
         return f"{evidence}, where its solver would leave at most {allowed:.2g} at a tolerance of {stop:g}"
 
@@ -209,7 +214,7 @@ def _dual_excess(problem: Problem, solver: str, stop: float) -> float:
         return stop * np.count_nonzero(np.abs(beyond) * total < stop) / total**2
     limits = _limits(problem)
     if "SVR" in solver:  # the tolerance is on the violations' sum, relative to that at w = 0
-        total = stop * float(limits @ np.abs(np.asarray(problem.y)))
+        total = STOP_LEEWAY * stop * float(limits @ np.abs(np.asarray(problem.y)))
         return total * (beyond.max(initial=0) + total / limits.sum()) if is_squared else total
     return float(limits @ (stop**2 * (beyond > -stop) if is_squared else stop * (np.abs(beyond) < stop)))
 

@@ -114,7 +114,8 @@ class Problem:
     def optimal_scores(self, X: Matrix) -> Array:
         """The optimum's f(x). Where several intercepts are optimal, it has the one nearest to the model's."""
         optimum = self.optimum
-        shift = 0.0 if self.b is None else np.clip(self.b, *optimum.b_interval) - optimum.b
+        low, high = optimum.b_interval
+        shift = 0.0 if self.b is None else min(max(self.b, low), high) - optimum.b
         return optimum.function(self._seen(X)) + shift
 
 
