@@ -155,4 +155,7 @@ def test_a_scheduler_does_the_work(capsys, tmp_path):
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, processes=False, **settings) as cluster:
         remote = selected(capsys, f"{options} --scheduler {cluster.scheduler_address}")
         assert sum(worker.state.executed_count for worker in cluster.workers.values()) >= 2
-    assert remote == selected(capsys, options)
+    local = selected(capsys, options)
+    for printed in (remote, local):
+        assert all(row.pop("seconds") > 0 for row in [*printed["rows"], printed["winner"]])
+    assert remote == local

@@ -23,7 +23,7 @@ from ..single import SVMRegressor
 from .folds import Folds, Split
 from .parallel import Progress
 from .scorecard import RegressionScorecard, Scorecard, accuracy, auroc
-from .trials import FitFailure, Trials
+from .trials import FitCost, FitFailure, Trials
 
 SHOWN = 10  # candidates in a printed selection, which then fits on a screen
 FAILURES_SHOWN = 3  # each takes a long line, and the table has them all
@@ -107,7 +107,8 @@ class Selection:
             failure = self._card.failures.get(at, FitFailure("optimal", ""))
             measures = self._card.measures(at)
             names = {"rank": ranks.get(at), "formulation": _name(formulation), "kernel": _name(kernel)}
-            rows.append(names | {"status": failure.status} | measures | {"reason": failure.reason})
+            cost = self._card.cost(at)
+            rows.append(names | {"status": failure.status} | measures | {"reason": failure.reason} | cost)
         return pd.DataFrame(rows).astype({"rank": "Int64"})
 
     def nested(self, progress: Progress = iter) -> Estimate | RegressionEstimate:
@@ -166,7 +167,9 @@ class Selection:
     def _best_rows(self) -> pd.DataFrame:
         ranked = self.table.dropna(subset="rank").sort_values("rank").head(SHOWN)
         measures = list(self._card.MEASURES)
-        return ranked[["rank", "formulation", "kernel", *measures, *(f"mean_{name}" for name in measures)]]
+        shown = ranked[["rank", "formulation", "kernel", *measures, *(f"mean_{name}" for name in measures)]]
+        costs = ranked[list(FitCost._fields)].dropna(axis=1, how="all")
+        return shown.join(costs.map(lambda cost: "" if np.isnan(cost) else f"{cost:.{3 if cost < 1 else 6}g}"))
 
     def _notes(self) -> list[str]:
         failed = self.table[self.table.status != "optimal"]

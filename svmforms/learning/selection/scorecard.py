@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from ..._util.arrays import Array
 from ..._util.caching import cached_property
 from .folds import Split
-from .trials import FitFailure, FoldOutcome
+from .trials import FitCost, FitFailure, FoldOutcome
 
 Measure: TypeAlias = Callable[[Array, Array], Array]
 
@@ -67,6 +67,7 @@ class Scorecard:
     folds: Array
     y: Array
     failures: dict[int, FitFailure]  # the first of each candidate that has any
+    costs: Array | None = None  # for each candidate, the mean over the folds of each field of `FitCost`
 
     @classmethod
     def of(cls, outcomes: list[list[FoldOutcome]], splits: list[Split], y: Array) -> Self:
@@ -76,6 +77,7 @@ class Scorecard:
         classes = cls._class_axis(y)
         scores = np.full((len(outcomes[0]), len(rows), *classes), np.nan)
         centred = scores.copy()
+        costs = np.full((len(scores), len(splits), len(FitCost._fields)), np.nan)
         failures = {}
         for fold, row in enumerate(outcomes):
             places = np.flatnonzero(folds == fold)
@@ -83,10 +85,12 @@ class Scorecard:
                 if not isinstance(outcome, FitFailure):
                     scores[candidate, places] = outcome.scores
                     centred[candidate, places] = outcome.scores - outcome.centre
+                    costs[candidate, fold] = outcome.cost
                 elif candidate not in failures:
                     failures[candidate] = FitFailure(outcome.status, f"on fold {fold}: {outcome.reason}")
         order = rows.argsort(kind="stable")
-        return cls(scores[:, order], centred[:, order], rows[order], folds[order], y[rows[order]], failures)
+        predictions = scores[:, order], centred[:, order], rows[order], folds[order], y[rows[order]]
+        return cls(*predictions, failures, costs.mean(axis=1))
 
     @staticmethod
     def _class_axis(y: Array) -> tuple[int, ...]:
@@ -140,6 +144,11 @@ class Scorecard:
             **{f"mean_{name}": float(self.means[name][candidate]) for name in self.MEASURES},
             **{f"{name}_{k}": value for name in self.MEASURES for k, value in enumerate(self.by_fold[name][candidate])},
         }
+
+    def cost(self, candidate: int) -> dict[str, float]:
+        """One candidate's mean `FitCost`, by its columns in the table."""
+        means = np.full(len(FitCost._fields), np.nan) if self.costs is None else self.costs[candidate]
+        return dict(zip(FitCost._fields, means.tolist(), strict=True))
 
 
 class RegressionScorecard(Scorecard):

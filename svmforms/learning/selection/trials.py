@@ -1,5 +1,6 @@
 """Fitting every candidate on every fold, with as much shared between the fits as leaves their answers the same."""
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -28,6 +29,7 @@ from .stored import Lookup, same_on_every_fold, worth_storing
 
 FITS_TO_REPAY_STORING = 3  # a fit computes only part of the Gram matrix, so fewer fits are quicker without it
 CENTRE_ROWS = 100  # of each class: they place a fold's centre to a tenth of the scores' spread, at little cost
+ZERO_WEIGHT = 1e-10  # of the largest weight: what rounding leaves of one that is 0
 PLAIN_SETTINGS = frozenset(["solver", "tol"])  # those that leave a fit as one call of the solver
 
 
@@ -55,17 +57,34 @@ class FitFailure:
         return cls(statuses.get(type(error), "refused"), str(error))
 
 
+class FitCost(NamedTuple):
+    """The size of one fit's model, and the time that it took. The fields are columns of the table."""
+
+    support_vectors: int
+    nonzero_weights: float  # the features that any function weighs, or NaN if the kernel has no explicit features
+    seconds: float
+
+    @classmethod
+    def of(cls, support: Array, w: Matrix | None, seconds: float) -> "FitCost":
+        """`w` is one function's weights, or has a row for each function."""
+        if w is None:
+            return cls(len(support), np.nan, seconds)
+        sizes = abs(w) if w.ndim == 1 else abs(w).sum(axis=0)
+        return cls(len(support), int(np.count_nonzero(sizes > ZERO_WEIGHT * sizes.max())), seconds)
+
+
 class FoldScores(NamedTuple):
     """The scores of a fold's test rows. `centre` is the mean over the classes of their training rows' mean score."""
 
     scores: Array
     centre: Array
+    cost: FitCost
 
     @classmethod
-    def of(cls, scores: Array, training_scores: Array, y: Array) -> "FoldScores":
+    def of(cls, scores: Array, training_scores: Array, y: Array, cost: FitCost) -> "FoldScores":
         """`training_scores` are those of some training rows, whose classes are `y`."""
         centre = np.mean([training_scores[y == one].mean(axis=0) for one in np.unique(y)], axis=0)
-        return cls(scores, np.where(np.isfinite(centre), centre, 0.0))
+        return cls(scores, np.where(np.isfinite(centre), centre, 0.0), cost)
 
 
 FoldOutcome = FoldScores | FitFailure
@@ -104,10 +123,12 @@ class Job:
         model = SVMRegressor().set_params(**self.settings)
         last = None
         for formulation in self.formulations:
+            began = time.perf_counter()
             try:
                 start = None if last is None else start_from(last, formulation, problem)
                 last = solve_samples(formulation, problem, model.solver, model.tol, start=start)
-                yield FoldScores(last.function(X_test), np.zeros(()))
+                cost = FitCost.of(last.support, last.w, time.perf_counter() - began)
+                yield FoldScores(last.function(X_test), np.zeros(()), cost)
             except SVMError as error:
                 yield FitFailure.of(error)
 
@@ -121,17 +142,20 @@ class Job:
         last = None
         for formulation in self.formulations:
             model = SVMClassifier(formulation, train.given_kernel, **self.settings)
+            began = time.perf_counter()
             try:
                 if problem:
                     start = _start(last, formulation, problem.signs)
                     last = solve_samples(formulation, problem, model.solver, model.tol, start=start)
+                    cost = FitCost.of(last.support, last.w, time.perf_counter() - began)
                     scores = last.function(X_test)
                     training_scores = (last.margins * train.signs)[some]
                 else:
                     model.fit(train.X, data.classes[train.y], groups=groups)
+                    cost = FitCost.of(model.support_, getattr(model, "coef_", None), time.perf_counter() - began)
                     scores = _by_class(model, X_test, data.classes)
                     training_scores = _by_class(model, train.X[some], data.classes)
-                yield FoldScores.of(scores, training_scores, train.y[some])
+                yield FoldScores.of(scores, training_scores, train.y[some], cost)
             except SVMError as error:
                 yield FitFailure.of(error)
 
@@ -194,7 +218,7 @@ class Trials:
         found = {key: [one for fold in folds[at :: len(merged)] for one in fold] for at, key in enumerate(merged)}
         places = [merged[key].test.searchsorted(split.test) for key, split in zip(keys, splits, strict=True)]
         return [
-            [one if isinstance(one, FitFailure) else FoldScores(one.scores[rows], one.centre) for one in found[key]]
+            [one if isinstance(one, FitFailure) else one._replace(scores=one.scores[rows]) for one in found[key]]
             for key, rows in zip(keys, places, strict=True)
         ]
 
