@@ -1,6 +1,7 @@
 from . import svm as svm
 from .analysis.comparison import compare as compare
 from .analysis.conversion import convert as convert
+from .analysis.export import export as export
 from .analysis.path import regularisation_path as regularisation_path
 from .certificates.certificate import Certificate as Certificate
 from .certifying import certify as certify
@@ -68,6 +69,7 @@ from .teaching.perceptron import perceptron as perceptron
 from .teaching.racing import race as race
 from .teaching.steps import smo_trace as smo_trace
 from .verification import strategies as strategies
+from .verification.auditing.audit import audit as audit
 from .verification.report import VerificationReport as VerificationReport
 from .verification.textbook import smo_steps as smo_steps
 from .verification.textbook import textbook_smo as textbook_smo

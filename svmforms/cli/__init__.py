@@ -20,6 +20,7 @@ COMMANDS = [
     "predict",
     "select",
     "verify",
+    "audit",
 ]
 
 

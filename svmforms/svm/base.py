@@ -16,10 +16,10 @@ from ..core.data import Learns, TrainingData
 from ..errors import InputError
 from ..kernels.base import Kernel, require_same_shape
 from ..kernels.definite import MOST_HELD
+from ..kernels.named import gamma_for, named_kernel
 from ..kernels.precomputed import Precomputed
 from ..solution import Solution
 from .effort import Effort
-from .kernels import gamma_for, named_kernel
 
 
 class SparseKernelMatrix(InputError, TypeError):
