@@ -24,6 +24,7 @@ COMMANDS = [
     "verify",
     "exercises",
     "demo",
+    "audit",
 ]
 OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, searching the libraries' objects takes a fifth of a short run
 

@@ -9,11 +9,11 @@ import numpy as np
 from .._util.arrays import Array, Matrix, dense
 from .._util.parameters import require_number
 from ..errors import InputError
-from ..kernels.base import Kernel
-from ..kernels.custom import Custom
-from ..kernels.features import Linear
-from ..kernels.numeric import RBF, Polynomial
-from ..kernels.precomputed import Precomputed
+from .base import Kernel
+from .custom import Custom
+from .features import Linear
+from .numeric import RBF, Polynomial
+from .precomputed import Precomputed
 
 NAMES = ("linear", "poly", "rbf", "sigmoid", "precomputed")
 
