@@ -1,14 +1,13 @@
 """Choose a solver, run it, polish its answer and certify it, going on to stronger means until there is a proof."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._util.frames import GivenSamples
-from ._util.interrupts import checkpoint, seconds_left, time_limited
+from ._util.interrupts import checkpoint, ctrl_c_kept, seconds_left, time_limited
 from ._util.machine import WORTH_A_THREAD, own_threads
 from ._util.parameters import require_number
 from .certificates.verdict import Verdict, better
@@ -153,7 +152,7 @@ def solve_samples(
     chosen = choose(solver, task)
     gram = task.samples.gram  # a stored kernel is checked now, while BLAS still has its threads
     checkpoint()
-    with own_threads() if len(gram) ** 2 * gram.cost > WORTH_A_THREAD else nullcontext():
+    with own_threads() if len(gram) ** 2 * gram.cost > WORTH_A_THREAD else ctrl_c_kept():
         if obvious is not None:
             verdict = task.judge(obvious)
             return certified(Outcome(task, chosen.name, verdict, verdict))

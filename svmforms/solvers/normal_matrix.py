@@ -8,7 +8,9 @@ from .._util.interrupts import checkpoint
 from .._util.machine import blas_threads, compiled, compiled_in_place, in_parallel
 from ..kernels.compiled.rows import Rows, add_row
 
-MOST_FEATURES = 4000  # the matrix then takes 128 MB, and its factorisation a few tenths of a second
+MOST_FEATURES = (
+    4200  # which allows DNA's 6-mers. The matrix then takes 140 MB, and its factorisation a few tenths of a second
+)
 TILE_ROWS = 1024  # that are scaled at a time, so that the copy stays in the cache
 FEW_PRODUCTS = 1e5  # up to here, a plain loop is done before BLAS's copies are made
 BLAS_NANOSECONDS = 1 / 60  # for a product of two entries

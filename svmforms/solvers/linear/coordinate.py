@@ -5,25 +5,10 @@ within a pass it is b₀ + stiffness·(Σβ − total), and each pass's last b i
 """
 
 import math
-import os
-from dataclasses import dataclass
 
-import numpy as np
-
-from ..._util.arrays import EPSILON, Array
-from ..._util.interrupts import checkpoint, seconds_left
-from ..._util.machine import compiled, compiled_part
-from ...core.box import BoxDual
-from ...core.candidate import Candidate
-from ...kernels.compiled.rows import Rows, add_row, prefetch_row, row_dot
-from ..base import QUICK_POLISH, Solver, Stalled, Task
-from ..standard import solve_boxes
-from ..stopping import piece_gap
-from .iterate import Iterate
-
-STIFFNESS = float(os.environ.get("ST", 0.1))  # of the mean Kᵢᵢ: more shortens every step, and less leaves Σβ to wander
-OVERSHOOT = float(os.environ.get("OV", 1.0))
-SETTLED = float(os.environ.get("SE", 1.0))
+STIFFNESS = 0.1  # of the mean Kᵢᵢ: more shortens every step, and less leaves Σβ to wander
+OVERSHOOT = 1.0
+SETTLED = 1.0
 AHEAD = 4  # rows are asked of the memory this many steps before they are needed
 MOST_PASSES = 20_000  # in whole passes' worth of work. Well-conditioned problems take twenty
 USUAL_PASSES = 25  # the same, for the cost model
@@ -88,7 +73,7 @@ def _descend(rows: Rows, patience: float, box: BoxDual, start: Candidate | None,
         if box.balanced:
             point.b += stiffness * (point.beta.sum() - box.total)
         kept, gap, violation, point.b = _one_pass(
-            rows, *problem, active, point.beta, point.w, point.b, stiffness, SETTLED * violation, len(gaps)
+            rows, *problem, active, point.beta, point.w, point.b, stiffness, SETTLED * violation, len(gaps), OVERSHOOT
         )
         steps += len(active) + PASS_NANOSECONDS / step_cost
         active = active[:kept]
@@ -98,8 +83,6 @@ def _descend(rows: Rows, patience: float, box: BoxDual, start: Candidate | None,
         gives_up = time_to_go > patience or steps * step_cost > patience or not seconds_left()
         gives_up |= steps > MOST_PASSES * (len(pieces) + PASS_NANOSECONDS / step_cost)
         is_still = not violation > ROUNDING * box.score_scale
-        if os.environ.get("V"):
-            print(len(gaps), kept, gap / point.scale(), violation, time_to_go / 1e6, patience / 1e6)
         if not (gap <= allowed or is_still or gives_up):
             continue
 
@@ -148,6 +131,7 @@ def _one_pass(
     stiffness: float,
     settled: float,
     seed: int,
+    OVERSHOOT: float,
 ) -> tuple[int, float, float, float]:
     """One step for each active piece, in random order. Those pressed against a bound by over `settled` are dropped.
 

@@ -86,7 +86,8 @@ def _solve(rows: Rows, box: BoxDual, start: Candidate | None, accuracy: float) -
                 raise Stalled(primal.point.candidate())
             if progress.gap <= accuracy or progress.round_is_solved:
                 break
-        if VERBOSE: print(steps,band,progress.gap,len(primal.working.row),primal.working.held.sum())
+        if VERBOSE:
+            print(steps, band, progress.gap, len(primal.working.row), primal.working.held.sum())
         reach = kept_within * band
         band *= NARROWER if steps - first <= EASY else 1
         if progress.gap <= accuracy:
@@ -96,4 +97,6 @@ def _solve(rows: Rows, box: BoxDual, start: Candidate | None, accuracy: float) -
             band = max(band, min(missed, box.score_scale))
             kept_within *= WARIER
             reach = np.inf
-VERBOSE=0
+
+
+VERBOSE = 0

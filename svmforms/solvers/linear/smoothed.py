@@ -273,7 +273,9 @@ def _add_rows(X: Rows, rows: Array, factors: Array, summed: Array) -> None:
 
 
 @compiled_part
-def _along(t: float, pieces: Working, smoothing: Array, centre: Array, rate: Array, moves: Array) -> tuple[float, float]:
+def _along(
+    t: float, pieces: Working, smoothing: Array, centre: Array, rate: Array, moves: Array
+) -> tuple[float, float]:
     """How much the loss's slope has risen at t, and its curvature there. f moves by t·`moves`."""
     _, _, _, lower, upper, _, _, beta, residual, _ = pieces
     rise = 0.0
