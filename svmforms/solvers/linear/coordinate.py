@@ -5,6 +5,20 @@ within a pass it is b₀ + stiffness·(Σβ − total), and each pass's last b i
 """
 
 import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._util.arrays import EPSILON, Array
+from ..._util.interrupts import checkpoint, seconds_left
+from ..._util.machine import compiled, compiled_part
+from ...core.box import BoxDual
+from ...core.candidate import Candidate
+from ...kernels.compiled.rows import Rows, add_row, prefetch_row, row_dot
+from ..base import QUICK_POLISH, Solver, Stalled, Task
+from ..standard import solve_boxes
+from ..stopping import piece_gap
+from .iterate import Iterate
 
 STIFFNESS = 0.1  # of the mean Kᵢᵢ: more shortens every step, and less leaves Σβ to wander
 OVERSHOOT = 1.0
