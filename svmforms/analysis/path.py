@@ -21,18 +21,17 @@ from ..formulations.classification.budget import Budget
 from ..formulations.classification.nu import Nu
 from ..formulations.classification.penalised import Penalised
 from ..kernels.base import Kernel
-from ..kernels.stored import StoredGram
 from ..solution import Solution
 from ..solvers.base import Solver, Task
 from ..solvers.homotopy import Segment
+from ..solvers.homotopy.scans import INSIDE, ON
 from ..solving import solve_samples
 from .segments import PATH_TOL, Segments
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_ROWS = 3000  # with a kernel, the path then has some thousands of segments, and takes most of a minute
-OUTSIDE, ON, INSIDE = range(3)
+MOST_ROWS = 3000  # with a kernel, the path then has some thousands of segments, and K takes 72 MB
 PLACES = np.array(["outside", "on", "inside"])
 
 
@@ -71,13 +70,10 @@ class Path:
 
     def __init__(self, samples: Samples) -> None:
         self.samples = samples
-        gram = samples.gram
-        if gram.features is None:
-            gram = StoredGram(gram.kernel, gram.whole(), np.arange(len(gram)))
         self._segments: list[_Stored] = []
         self.limit = 0.0
         with own_threads(), suppress(NotCertified):
-            for segment in Segments(samples, working=samples.with_gram(gram)).walk():
+            for segment in Segments(samples, whole=True).walk():
                 self._keep(segment)
                 self.limit = segment.C + segment.length
         self._C = np.array([segment.start.C for segment in self._segments])
@@ -85,7 +81,7 @@ class Path:
 
     def _keep(self, segment: Segment) -> None:
         alpha = segment.start.alpha
-        places = np.where(segment.free, ON, np.where(segment.slope.alpha == 0, OUTSIDE, INSIDE)).astype(np.int8)
+        places = segment.places
         if self._segments and np.array_equal(places, self._segments[-1].places):
             return
         total = float(alpha.sum())

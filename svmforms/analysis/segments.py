@@ -1,6 +1,7 @@
 """The path's segments, each proved optimal before it is used."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,28 +14,36 @@ from ..core.candidate import Candidate
 from ..core.samples import Samples
 from ..errors import NotCertified
 from ..formulations.classification.penalised import Penalised
+from ..kernels.stored import StoredGram
 from ..solvers.active_set.polish import polish_box
 from ..solvers.base import Stalled
-from ..solvers.homotopy import TIE, Homotopy, Segment
+from ..solvers.homotopy import Homotopy, Segment
+from ..solvers.homotopy.scans import TIE
+from .breakpoints import Breakpoints
 
 PATH_TOL = 1e-8  # the gap that is proved at every breakpoint
 MOST_W_ERROR = 1e-2  # and the relative error in w, which a small gap does not bound where the loss dwarfs ‖w‖²
 MOST_RESIDUAL = 1e-6  # and each row's KKT violation, at its own weight's scale, since the gap hardly feels a light row
 FEWEST_SEGMENTS = 1000
 SEGMENTS_FOR_EACH_ROW = 100  # a row comes and goes a few times at most, so this many means cycling
+LONGEST_RUN = 128  # segments that are found before any of them is proved: enough for BLAS to reach its speed
 FAR = 1e12  # times C: how far to prove a last segment point by point, where it cannot be proved to be the last
 
 
 class Segments:
     """Along a segment every KKT residual is linear, so it is optimal throughout if it is at both ends.
 
-    `working` holds the same rows as `samples`, perhaps with a Gram matrix that is quicker to compute with.
+    For the `whole` path, upwards from C = 0, a kernel matrix is held, and the segments are proved in runs.
     """
 
-    def __init__(self, samples: Samples, sign: int = 1, working: Samples | None = None) -> None:
+    def __init__(self, samples: Samples, sign: int = 1, whole: bool = False) -> None:
         self.samples = samples
         self.sign = sign
-        self.homotopy = Homotopy(samples if working is None else working, sign)
+        gram = samples.gram
+        K = gram.whole() if whole and gram.features is None else None
+        held = None if K is None else StoredGram(gram.kernel, K, np.arange(len(K)))
+        self.homotopy = Homotopy(samples if held is None else samples.with_gram(held), sign, K)
+        self.breakpoints = Breakpoints(samples, held) if whole else None
 
     def walk(
         self, C: float = 0.0, start: Candidate | None = None, wanted: Callable[[Segment], bool] = lambda _: True
@@ -44,24 +53,54 @@ class Segments:
         They end with an infinite one or at C = 0, unless one cannot be proved: then `NotCertified` is raised.
         """
         point = start or self.homotopy.origin()
-        for _ in range(FEWEST_SEGMENTS + SEGMENTS_FOR_EACH_ROW * len(self.samples)):
-            segment = self.homotopy.segment(C, point)
-            if not wanted(segment):
-                return
-            proved = self._is_proved(segment)
-            if not proved and C > 0:  # rounding may have built up on the way here
-                segment = self.homotopy.segment(C, self._polished(C, point))
-                if not wanted(segment):
+        left = FEWEST_SEGMENTS + SEGMENTS_FOR_EACH_ROW * len(self.samples)
+        count = 1
+        while left > 0:
+            run = self._run(C, point, count)
+            count = 1 if self.breakpoints is None else min(2 * count, LONGEST_RUN)
+            for found, clear in zip(run, self._clearly_proved(run), strict=True):
+                if not wanted(found):
                     return
-                proved = self._is_proved(segment)
-            if not proved:
-                yield from self._as_far_as_proved(segment)
-            yield segment
-            C += self.sign * segment.length
-            if segment.length == np.inf or TIE * segment.length >= C:
-                return
-            point = segment.after(segment.length)
+                segment = found
+                proved = clear or self._is_proved(segment)
+                if not proved and segment.C > 0:  # rounding may have built up on the way here
+                    self.homotopy.refresh()
+                    segment = self.homotopy.segment(segment.C, self._polished(segment.C, segment.start))
+                    if not wanted(segment):
+                        return
+                    proved = self._is_proved(segment)
+                if not proved:
+                    yield from self._as_far_as_proved(segment)
+                yield segment
+                left -= 1
+                if self._is_final(segment):
+                    return
+                if segment is not found:  # the rest of the run followed from the one that it replaces
+                    count = 1
+                    break
+            C, point = self._end(segment)
         raise NotCertified(f"the path makes no progress at C = {C:.6g}: standardise the features")
+
+    def _run(self, C: float, point: Candidate, count: int) -> list[Segment]:
+        """From one to `count` segments in a row, none of which is proved yet."""
+        run = [self.homotopy.segment(C, point)]
+        with suppress(NotCertified):  # the next run will raise it again, unless a polish comes first
+            while len(run) < count and not self._is_final(run[-1]):
+                run.append(self.homotopy.segment(*self._end(run[-1])))
+        return run
+
+    def _end(self, segment: Segment) -> tuple[float, Candidate]:
+        return segment.C + self.sign * segment.length, segment.after(segment.length)
+
+    def _is_final(self, segment: Segment) -> bool:
+        return segment.length == np.inf or TIE * segment.length >= segment.C + self.sign * segment.length
+
+    def _clearly_proved(self, run: list[Segment]) -> list[bool]:
+        """For each segment, whether the quick bounds on its end are enough. If not, the full certificate decides."""
+        finite = [segment for segment in run if segment.length < np.inf]
+        bounds = self.breakpoints.bounds(finite) if self.breakpoints is not None and finite else []
+        clear = [one.gap <= PATH_TOL and one.w_error <= MOST_W_ERROR and one.kkt <= MOST_RESIDUAL for one in bounds]
+        return clear + [False] * (len(run) - len(clear))
 
     def _is_proved(self, segment: Segment) -> bool:
         if segment.length == np.inf:

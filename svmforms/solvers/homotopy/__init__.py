@@ -9,20 +9,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._util.arrays import EPSILON, Array
-from .._util.caching import cached_property
-from ..core.box import BoxDual
-from ..core.candidate import Candidate
-from ..core.pieces import Pieces
-from ..core.samples import Samples
-from ..errors import NotCertified
-from .active_set.polish import solve_rows
+from ..._util.arrays import EPSILON, Array
+from ..._util.caching import cached_property
+from ...core.box import BoxDual
+from ...core.candidate import Candidate
+from ...core.pieces import Pieces
+from ...core.samples import Samples
+from ...errors import NotCertified
+from ..active_set.polish import solve_rows
+from . import scans
+from .basis import KeptBasis
+from .scans import INSIDE, ON, OUTSIDE, SAFETY
 
-TIE = 1e-11  # events closer than this, relatively, happen together
-SAFETY = 300  # a difference of up to this many rounding errors counts as none
 MOST_SCORE_ERROR = 1e-7  # beyond which ties cannot be told from near misses
 MOST_VIOLATION = 1e-4  # of the KKT conditions, beyond which the point is not on the path at all
 MOST_PASSES = 10  # for one slope: each starts a fresh factor, and gains the digits that the last could not resolve
+NOISE = 8  # rounding errors, to within which a pass is asked to solve for the slope
+CROWD = 100  # free rows in the first guess, from which it is slow to take them to their bounds one by one
 UNLIMITED_STEPS = 10**9
 
 
@@ -34,7 +37,8 @@ class Segment:
     length: float
     start: Candidate
     slope: Candidate
-    free: Array  # which rows lie strictly between their bounds along it
+    places: Array  # of each row along it: OUTSIDE, ON or INSIDE the margin
+    free: Array  # the numbers of the rows that are ON it
     flat: bool  # whether w stays the same
     proportional: bool  # whether w stays in proportion to C
 
@@ -46,13 +50,15 @@ class Segment:
 
 
 class Homotopy:
-    """The segments upwards in C or, with a `sign` of −1, downwards."""
+    """The segments upwards in C or, with a `sign` of −1, downwards. `K` is the whole kernel matrix, if it is held."""
 
-    def __init__(self, samples: Samples, sign: int = 1) -> None:
+    def __init__(self, samples: Samples, sign: int = 1, K: Array | None = None) -> None:
         self.gram = samples.gram
         self.y = samples.signs
         self.weights = samples.weights
         self.sign = sign
+        self.limit = sign * samples.weights  # the slope of each α's limit
+        self.basis = None if K is None else KeptBasis(K)
         self.unit = BoxDual.hinge(samples, 1.0)
         self.positive = self.y > 0
         self.largest = float(self.gram.diagonal.max())
@@ -68,29 +74,22 @@ class Homotopy:
 
     def segment(self, C: float, point: Candidate) -> Segment:
         """The one that leaves the exact solution `point` at C. Raises `NotCertified` where float64 gives out."""
+        C = float(C)
         point, guess, at_zero, at_limit = self._placed(C, point)
         slope_error = self._error(guess, 1 / C if C > 0 else np.inf)
-
-        # Who is on the margin? Those whose residual is level with b, if b is pinned at all.
         residual = self.unit.shifted_target - point.scores
-        can_grow = ~at_limit | at_zero
         can_shrink = ~at_zero if C > 0 else np.ones(len(self.y), bool)
-        can_rise = np.where(self.positive, can_grow, can_shrink)
-        can_fall = np.where(self.positive, can_shrink, can_grow)
-        top = residual[can_rise].max(initial=-np.inf)
-        bottom = residual[can_fall].min(initial=np.inf)
-        if C * slope_error > MOST_SCORE_ERROR or top - bottom > MOST_VIOLATION:
+        on_margin, violation, level = scans.margin_rows(
+            residual, self.y, ~at_limit | at_zero, can_shrink, C * slope_error
+        )
+        if C * slope_error > MOST_SCORE_ERROR or violation > MOST_VIOLATION:
             raise NotCertified(f"float64 cannot follow the path beyond C = {C:.6g}")
-        level = SAFETY * (C * slope_error + EPSILON * min(abs(top), abs(bottom)))
-        on_margin = (can_rise & (residual >= bottom - level)) | (can_fall & (residual <= top + level))
         if self.sign > 0 and C > 0 and not (at_limit & ~on_margin).any():  # no slack is left: this is the hard margin
-            return Segment(C, np.inf, point, point.scaled(0), ~at_zero, flat=True, proportional=False)
+            places = np.where(at_zero, OUTSIDE, ON).astype(np.int8)
+            return Segment(C, np.inf, point, point.scaled(0), places, places.nonzero()[0], True, False)
 
-        limit = self.sign * self.weights
-        least = np.where(at_zero, 0, -np.inf)
-        most = np.where(at_limit, limit, np.inf)
         guess = guess if self.sign > 0 else guess.scaled(-1)
-        slope = self._slope(least, most, on_margin.nonzero()[0], guess, slope_error)
+        slope = self._slope(on_margin.nonzero()[0], at_zero, at_limit, guess, slope_error)
         still = SAFETY * max(self._error(slope), slope_error if slope.w is None else 0)
         flat, proportional = self._kind(slope, guess, still)
         if flat:
@@ -99,56 +98,66 @@ class Homotopy:
         slope = guess if shrinks_with_C else slope
 
         # The segment ends when an α meets a bound, or a row that can rise overtakes one that can fall.
-        free = (slope.alpha > least) & (slope.alpha < most)
+        places = scans.places_along(slope.alpha, at_zero, at_limit, self.limit)
+        free = (places == ON).nonzero()[0]
         rate = _scores(slope)
         ends = [C if self.sign < 0 else np.inf]
         if not shrinks_with_C:
-            ends.append(_soonest(point.alpha, -slope.alpha, free))
-            ends.append(_soonest(C * self.weights - point.alpha, slope.alpha - limit, free))
-        held_up = ~free & ((slope.alpha == least) == self.positive)
-        if free.any():
-            anchor = free.argmax()
-            closing = np.where(held_up, rate[anchor] - rate, rate - rate[anchor])
-            ends.append(_soonest(np.abs(residual - residual[anchor]), closing, ~on_margin & (closing > still)))
+            ends.append(scans.first_bound(free, point.alpha, slope.alpha, C, self.limit))
+        held_up = (places == INSIDE) != self.positive  # of the rows that are not free, those that can only rise
+        if len(free):
+            ends.append(scans.first_arrival(free[0], residual, rate, held_up, on_margin, still))
         elif not flat:
             ends.append(_first_meeting(residual, rate, held_up, still, level))
-        return Segment(C, min(ends), point, slope, free, flat, proportional)
+        return Segment(C, min(ends), point, slope, places, free, flat, proportional)
+
+    def refresh(self) -> None:
+        """Let go of whatever rounding has built up in the kept factor."""
+        if self.basis is not None:
+            self.basis.forget()
 
     def _placed(self, C: float, point: Candidate) -> tuple[Candidate, Candidate, Array, Array]:
         """The point with α exactly on its bounds, a guess at the slope, and the rows at 0 and at their limit."""
         weights = self.weights
         if C > 0:  # the guess is that everything keeps in proportion to C
-            limits = C * weights
-            tolerance = TIE * np.minimum(limits, point.alpha.max())
-            at_zero = point.alpha <= tolerance
-            at_limit = point.alpha >= limits - tolerance
-            alpha = np.where(at_zero, 0, np.where(at_limit, limits, point.alpha))
+            alpha, ratio, at_zero, at_limit = scans.on_bounds(point.alpha, weights, C, point.alpha.max())
             w = None if point.w is None else point.w / C
-            guess = Candidate(np.where(at_limit, weights, alpha / C), w, None, _scores(point) / C)
+            guess = Candidate(ratio, w, None, _scores(point) / C)
             return Candidate(alpha, point.w, None, point.scores), guess, at_zero, at_limit
         at_zero = self.unit.shifted_target * self.y <= 0  # the larger class has the margin to itself
         alpha = np.where(at_zero, weights * weights[~at_zero].sum() / (weights[at_zero].sum() or 1), weights)
+        if np.count_nonzero(at_zero) > CROWD:
+            alpha = self._nearest_first(alpha, at_zero.nonzero()[0])
         w = None if point.w is None else self.gram.features.T @ (self.y * alpha)
         return point, Candidate(alpha, w, None, self.gram.times(self.y * alpha)), at_zero, np.ones(len(alpha), bool)
 
-    def _slope(self, least: Array, most: Array, rows: Array, guess: Candidate, error: float) -> Candidate:
+    def _nearest_first(self, alpha: Array, rows: Array) -> Array:
+        """The same total of α on these rows, given to those of least margin, each up to its weight."""
+        rows = rows[np.argsort((self.y * self.gram.times(self.y * alpha))[rows], kind="stable")]
+        weights = self.weights[rows]
+        before = np.append(0, np.cumsum(weights[:-1]))
+        vertex = alpha.copy()
+        vertex[rows] = np.clip(alpha[rows].sum() - before, 0, weights)
+        return vertex
+
+    def _slope(self, rows: Array, at_zero: Array, at_limit: Array, guess: Candidate, error: float) -> Candidate:
         """The slope that changes w least while each of these rows, on the margin, has α's slope within limits."""
         gram = self.gram
-        y = self.y
-        lower = np.where(self.positive, least, -most)
-        upper = np.where(self.positive, most, -least)
         pieces = self.unit.pieces
-        moving = BoxDual(gram, Pieces(pieces.row, pieces.target, lower, upper, pieces.ridge), y)
-        beta = y * guess.alpha
+        beta = self.y * guess.alpha
+        lower, upper = scans.slope_box(rows, beta, self.y, at_zero, at_limit, self.limit)
+        moving = BoxDual(gram, Pieces(pieces.row, pieces.target, lower, upper, pieces.ridge), self.y)
         rate = _scores(guess)
         w = guess.w
-        for _ in range(MOST_PASSES):
-            before = beta[rows]
-            rising = rate[rows][before < upper[rows]]
-            falling = rate[rows][before > lower[rows]]
-            if not falling.max(initial=-np.inf) - rising.min(initial=np.inf) > SAFETY / 4 * error:
+        for passes in range(MOST_PASSES):
+            if not scans.slope_violation(rows, beta, rate, lower, upper) > SAFETY / 4 * error:
                 break
-            carried, _ = solve_rows(moving, rows, beta, -rate, w, 8 * error, UNLIMITED_STEPS)
+            if self.basis is not None:
+                rate = self.basis.improve(rows, lower, upper, beta, rate, NOISE * error, passes)
+                error = max(error, self._error(Candidate(beta)))
+                continue
+            before = beta[rows]
+            carried, _ = solve_rows(moving, rows, beta, -rate, w, NOISE * error, UNLIMITED_STEPS)
             if w is None:
                 rate = rate + gram.product(pieces.row, rows, beta[rows] - before)
                 error = max(error, self._error(Candidate(beta)))
@@ -156,13 +165,8 @@ class Homotopy:
                 w = gram.features.T @ beta if carried is None else carried
                 rate = gram.features @ w
                 error = self._error(Candidate(beta, w), error)
-        alpha = y * beta
-        largest = np.abs(guess.alpha).max()
-        limits = self.weights[rows]
-        tolerance = np.minimum(TIE * np.minimum(limits, largest) + 100 * EPSILON * largest, limits / 4)
-        moved = alpha[rows]
-        moved = np.where(np.abs(moved - self.sign * limits) <= tolerance, self.sign * limits, moved)
-        alpha[rows] = np.where(np.abs(moved) <= tolerance, 0, moved)
+        alpha = self.y * beta
+        scans.snap_slope(rows, alpha, self.limit, np.abs(guess.alpha).max())
         return Candidate(alpha, w, None, rate)
 
     def _error(self, slope: Candidate, most: float = 0.0) -> float:
@@ -188,11 +192,6 @@ def _scores(point: Candidate) -> Array:
     """Every point of the path, and every slope, carries its scores."""
     assert point.scores is not None
     return point.scores
-
-
-def _soonest(distance: Array, speed: Array, among: Array) -> float:
-    among = among & (speed > 0)
-    return float((distance[among] / speed[among]).min(initial=np.inf))
 
 
 def _first_meeting(residual: Array, rate: Array, held_up: Array, still: float, level: float) -> float:
