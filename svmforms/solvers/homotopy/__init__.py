@@ -146,7 +146,6 @@ class Homotopy:
         pieces = self.unit.pieces
         beta = self.y * guess.alpha
         lower, upper = scans.slope_box(rows, beta, self.y, at_zero, at_limit, self.limit)
-        moving = BoxDual(gram, Pieces(pieces.row, pieces.target, lower, upper, pieces.ridge), self.y)
         rate = _scores(guess)
         w = guess.w
         for passes in range(MOST_PASSES):
@@ -157,6 +156,7 @@ class Homotopy:
                 error = max(error, self._error(Candidate(beta)))
                 continue
             before = beta[rows]
+            moving = BoxDual(gram, Pieces(pieces.row, pieces.target, lower, upper, pieces.ridge), self.y)
             carried, _ = solve_rows(moving, rows, beta, -rate, w, NOISE * error, UNLIMITED_STEPS)
             if w is None:
                 rate = rate + gram.product(pieces.row, rows, beta[rows] - before)
@@ -183,7 +183,7 @@ class Homotopy:
         """Whether w's slope is 0, and whether it is the guess's, but for rounding: by feature, or by score."""
         if slope.w is None:
             rate = _scores(slope)
-            return bool(np.ptp(rate) <= still), bool(np.ptp(rate - _scores(guess)) <= 2 * still)
+            return scans.is_level(rate, still), scans.is_level(rate - _scores(guess), 2 * still)
         rounding = SAFETY * EPSILON * (self._sizes.T @ (np.abs(slope.alpha) + np.abs(guess.alpha)))
         return bool((np.abs(slope.w) <= rounding).all()), bool((np.abs(slope.w - guess.w) <= 2 * rounding).all())
 

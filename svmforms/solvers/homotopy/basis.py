@@ -37,8 +37,7 @@ class KeptBasis:
         state = self.state
         if failures > 1:
             self.forget()
-        _pose(state, rows, lower, upper, beta, rate)
-        if failures or state.size[0] < LARGE_BASIS or not _newton(state):
+        if not _start(state, rows, lower, upper, beta, rate, not failures):
             steps = STEPS_FOR_EACH_ROW * len(rows)
             batch = min(steps, 1 + int(LONGEST_CALL / (len(rows) * len(beta))))
             while steps > 0 and not run(state, noise, batch):
@@ -49,6 +48,13 @@ class KeptBasis:
 
 
 @compiled
+def _start(s: State, rows: Array, lower: Array, upper: Array, beta: Array, rate: Array, may_step: bool) -> bool:
+    """Whether a Newton step was taken on the new problem."""
+    _pose(s, rows, lower, upper, beta, rate)
+    return may_step and s.size[0] >= LARGE_BASIS and _newton(s)
+
+
+@compiled_part
 def _pose(s: State, rows: Array, lower: Array, upper: Array, beta: Array, rate: Array) -> None:
     """Take the next slope's problem. Rows that met a bound leave the basis, and one that came alone joins it."""
     for i in range(len(beta)):
@@ -74,7 +80,7 @@ def _pose(s: State, rows: Array, lower: Array, upper: Array, beta: Array, rate: 
         s.size[0] += 1
 
 
-@compiled
+@compiled_part
 def _newton(s: State) -> bool:
     """Equalise the basis's residuals by a step d with Σd = 0, unless that would pass a bound. Says whether it did."""
     m = s.size[0]

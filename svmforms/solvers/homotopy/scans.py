@@ -126,3 +126,15 @@ def first_arrival(anchor: int, residual: Array, rate: Array, held_up: Array, on_
     for time in times:
         soonest = min(soonest, time)
     return soonest
+
+
+@compiled
+def is_level(values: Array, tolerance: float) -> bool:
+    """Whether the values are all within `tolerance` of each other. Usually the first few show that they are not."""
+    top = bottom = values[0]
+    for value in values:
+        top = max(top, value)
+        bottom = min(bottom, value)
+        if not top - bottom <= tolerance:
+            return False
+    return True
