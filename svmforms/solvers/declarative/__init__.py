@@ -11,16 +11,24 @@ from ...certificates.verdict import Verdict, better
 from ...core.candidate import Candidate, ConicPoint
 from ...core.cones import ConeProgram
 from ...errors import InputError
+from ...formulations.classification.on_path import PathFormulation
+from ...formulations.classification.penalised import Penalised
 from ...formulations.derived import DerivedFormulation
 from ...formulations.variables import ConditionedVariables
 from ..base import Solver, Task
 from .osqp import osqp_points
 from .others import solver_points
+from .pooling import Pools
 
 LINEAR_ONLY = ("scipy", "glpk", "glpk_mi", "glop", "pdlp", "cbc")
 QUADRATIC_ONLY = ("osqp", "highs", "piqp", "proxqp", "daqp", "qpalm")
 FIRST_TIGHTENING = 1e-5  # of tol: how far inside a budget to aim at first, which is above an exact solver's rounding
 NEARLY = 1e-2  # an answer this close may owe its gap to how far inside the budget it was aimed
+
+POOL_FROM = 600  # rows: with fewer, OSQP solves the whole problem as quickly as several smaller ones
+MOST_POOLS = 0.75  # for each row: two rounds with more would cost as much as the whole problem
+MOST_ROUNDS = 15  # of pooling, which usually takes four to eight
+ROUGH = 0.1  # an answer with a larger gap says too little about the rows' sides to redraw the pools by
 
 
 @dataclass
@@ -77,11 +85,7 @@ class Cvxpy(Solver):
     def _conditioned(self, task: Task) -> Iterator[Verdict]:
         formulation = task.formulation
         assert isinstance(formulation, DerivedFormulation)
-        model = ConditionedVariables(task.samples, formulation.intercept, formulation.power, formulation.rotate)
-        if formulation is task.derived and formulation.power == 2:  # a loss, beside ½‖w‖²
-            box = task.box_judge.box_for(np.zeros(len(task.samples)))
-            model.unit = box.score_scale
-            model.objective_scale = 1 / min(1.0, box.multiplier_scale * model.alpha_scale / model.unit)
+        model = _model(task)
         for patient in self._moods(task):
             if patient:
                 task.require_feasible()
@@ -104,6 +108,32 @@ class Cvxpy(Solver):
     def _attempt(
         self, task: Task, formulation: DerivedFormulation, model: ConditionedVariables, patient: bool
     ) -> Iterator[Verdict]:
+        if self.name == "osqp" and not patient and _worth_pooling(task):
+            yield from self._pooled(task, formulation)
+        yield from (_snapped(task, candidate) for candidate in self._candidates(formulation, model, patient))
+
+    def _pooled(self, task: Task, formulation: DerivedFormulation) -> Iterator[Verdict]:
+        """The same problem on pools of rows. Each answer that keeps every row on its pool's side is judged on all."""
+        pools = Pools.first(task.samples)
+        while pools.rounds < MOST_ROUNDS and len(pools.samples) <= MOST_POOLS * len(task.samples) and seconds_left():
+            small = Task.of(formulation, pools.samples, task.tol)
+            for candidate in self._candidates(formulation, _model(small), patient=False):
+                if not small.estimate(candidate).error <= ROUGH:
+                    continue
+                spread = Candidate(pools.spread(candidate.alpha))
+                point = task.estimate(spread).point
+                assert point is not None
+                slack = task.samples.signs * point.residuals
+                if pools.strays(slack).any() and seconds_left():
+                    pools = pools.redrawn(slack)
+                    break
+                yield _snapped(task, spread)
+            else:
+                return
+
+    def _candidates(
+        self, formulation: DerivedFormulation, model: ConditionedVariables, patient: bool
+    ) -> Iterator[Candidate]:
         import cvxpy as cp
 
         problem = formulation.problem(model)
@@ -114,7 +144,23 @@ class Cvxpy(Solver):
             with np.errstate(all="ignore"):
                 candidate = formulation.read(model, problem)
             if np.isfinite(candidate.alpha).all():
-                yield _snapped(task, candidate)
+                yield candidate
+
+
+def _model(task: Task) -> ConditionedVariables:
+    formulation = task.formulation
+    assert isinstance(formulation, DerivedFormulation)
+    model = ConditionedVariables(task.samples, formulation.intercept, formulation.power, formulation.rotate)
+    if formulation is task.derived and formulation.power == 2:  # a loss, beside ½‖w‖²
+        box = task.box_judge.box_for(np.zeros(len(task.samples)))
+        model.unit = box.score_scale
+        model.objective_scale = 1 / min(1.0, box.multiplier_scale * model.alpha_scale / model.unit)
+    return model
+
+
+def _worth_pooling(task: Task) -> bool:
+    is_a_hinge = type(task.derived) is Penalised or isinstance(task.derived, PathFormulation)
+    return is_a_hinge and task.samples.gram.features is None and len(task.samples) >= POOL_FROM
 
 
 def _snapped(task: Task, candidate: Candidate) -> Verdict:

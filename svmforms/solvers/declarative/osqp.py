@@ -1,7 +1,7 @@
 """OSQP on a cone program that has no curved cone. Its status is never consulted."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,17 @@ from ..._util.interrupts import interruptible, seconds_left
 from ...core.candidate import ConicPoint
 from ...core.cones import ConeProgram
 
-LADDER = (1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10)  # one tight tolerance is slower than these, and worse
+# One tight tolerance is slower than these, and worse.
+LADDER: tuple[float, ...] = (1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10)
 # OSQP's step size ρ, and its iterations. On conditioned data a fixed 1 usually beats OSQP's own adaptation (None).
-STEP_SIZES = ((1.0, 3000), (None, 1500))
+STEP_SIZES: tuple[tuple[float | None, int], ...] = ((1.0, 3000), (None, 1500))
 MOST_WORK = 5e9  # iterations × entries, for one step size: about ten seconds
 FEWEST_ITERATIONS = 1000
-CROWDED = 30  # entries in a row, from which setting ρ would cost a second large factorisation
+CROWDED = 30  # entries in a row, as with a kernel, from which OSQP's own adaptation of ρ beats a fixed 1
+# OSQP scales an objective by its linear term. With none, the multipliers stay large, and a large fixed ρ usually finds
+# the active set in a quarter of the iterations. Where iterations are dear, that is tried first, from a loose tolerance.
+NO_LINEAR_TERM = (5.0, 400)
+LOOSE = 1e-2
 NANOSECONDS_AN_ENTRY = 1e3
 SETTINGS = {
     "verbose": False,
@@ -36,9 +41,7 @@ RHO_RANGE = (1e-12, 1e8)  # the second is times the row's multiplier
 LEAST_CURVATURE = 1e-100  # for a variable that nothing constrains
 DIVERGED = 1e28  # OSQP takes a bound of 1e30 for infinity
 ROW_SETTINGS = {
-    "rho": 1.0,
     "rho_is_vec": False,
-    "adaptive_rho": False,
     "scaling": 0,
     "sigma": 1e-12,
     "polishing": False,
@@ -60,24 +63,41 @@ class _Data(NamedTuple):
 
     @classmethod
     def of(cls, program: ConeProgram) -> "_Data":
-        P, A = (sparse.csc_matrix(sparse.block_diag([M, [[1.0]]])) for M in (program.P, program.A))
         upper = np.append(program.b, 0)
         lower = upper.copy()
         lower[program.cones.zero : -1] = -np.inf
-        return cls(P, np.append(program.q, 0), A, lower, upper)
+        return cls(_bordered(program.P), np.append(program.q, 0), _bordered(program.A), lower, upper)
 
     @property
     def entries(self) -> int:
         return self.P.nnz + self.A.nnz
 
 
+def _bordered(M: sparse.csc_matrix) -> sparse.csc_matrix:
+    """M with one more row and column, which meet in a 1."""
+    rows, columns = M.shape
+    parts = np.append(M.data, 1.0), np.append(M.indices, rows), np.append(M.indptr, M.nnz + 1)
+    return sparse.csc_matrix(parts, (rows + 1, columns + 1))
+
+
+@cache
+def _algebra() -> str:
+    """OSQP would otherwise try to import each of its back ends for every solver that it makes."""
+    import osqp
+
+    return str(osqp.default_algebra())
+
+
 class _Osqp:
-    def __init__(self, data: _Data, **settings: float) -> None:
+    def __init__(self, data: _Data, rho: float | None, **settings: float) -> None:
         import osqp
 
         self.nanoseconds = NANOSECONDS_AN_ENTRY * data.entries
-        self.solver = osqp.OSQP()
+        self.solver = osqp.OSQP(algebra=_algebra())
+        if rho is not None:  # given to `setup` itself, ρ would be set twice, with a factorisation each time
+            self.solver.update_settings = partial(self.solver.update_settings, rho=rho, adaptive_rho=False)
         interruptible(partial(self.solver.setup, *data, **settings, **SETTINGS), self.nanoseconds)
+        vars(self.solver).pop("update_settings", None)
 
     def run(self, eps: float, iterations: int) -> tuple[Array, Array, int]:
         """x, the multipliers, and the iterations that were taken."""
@@ -106,10 +126,15 @@ def osqp_points(program: ConeProgram, patient: bool) -> Iterator[ConicPoint]:
 
 def _ladder(data: _Data) -> Iterator[tuple[Array, Array]]:
     """Tighter and tighter tolerances, each warm-started by the last, for each step size in turn."""
-    for rho, left in STEP_SIZES[::-1] if data.entries > CROWDED * len(data.upper) else STEP_SIZES:
-        solver = _Osqp(data, alpha=1.8, polishing=True, **({} if rho is None else {"rho": rho, "adaptive_rho": False}))
+    ladder = LADDER
+    step_sizes = STEP_SIZES
+    if data.entries > CROWDED * len(data.upper):
+        ladder = LADDER if data.q.any() else (LOOSE, *LADDER)
+        step_sizes = STEP_SIZES[::-1] if data.q.any() else (NO_LINEAR_TERM, *STEP_SIZES[::-1])
+    for rho, left in step_sizes:
+        solver = _Osqp(data, rho, alpha=1.8, polishing=True)
         left = min(left, FEWEST_ITERATIONS + int(MOST_WORK / data.entries))
-        for eps in LADDER:
+        for eps in ladder:
             x, y, taken = solver.run(eps, left)
             yield x, y
             left -= taken
@@ -143,7 +168,7 @@ def _row_by_row(data: _Data) -> Iterator[tuple[Array, Array]]:
             A = sparse.csc_matrix(rows @ unit)
             q = unit @ (data.q + data.P @ x)
             correction = _Data(P, q, A, (data.lower - at) * scale, (data.upper - at) * scale)
-            solver = _Osqp(correction, alpha=relaxation, **ROW_SETTINGS)
+            solver = _Osqp(correction, 1.0, alpha=relaxation, **ROW_SETTINGS)
             solver.solver.warm_start(x=np.zeros(len(x)), y=y / scale)
             step, scaled, _ = solver.run(np.finfo(float).tiny, iterations)
             moved = np.mean((scaled - y / scale) ** 2 + (A @ step) ** 2)
