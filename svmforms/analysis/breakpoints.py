@@ -97,7 +97,7 @@ class Breakpoints:
         scores = np.outer(np.divide(ends, ends[-1]), held.product(held.rows, inside, coefs[-1, inside]))
         blocks = [moving[first : first + BLOCK] for first in range(0, len(moving), BLOCK)]
         for rows in blocks:
-            scores += coefs[:, rows] @ held.X[rows]
+            scores += coefs.take(rows, axis=1) @ held.X.take(rows, axis=0)
         depth = max(min(held.depth(len(inside)), len(inside)) + SCALING_ROUNDINGS, min(BLOCK, len(moving)))
         for coef, own in zip(coefs, scores, strict=True):
             size = np.abs(coef)

@@ -25,7 +25,7 @@ MOST_SCORE_ERROR = 1e-7  # beyond which ties cannot be told from near misses
 MOST_VIOLATION = 1e-4  # of the KKT conditions, beyond which the point is not on the path at all
 MOST_PASSES = 10  # for one slope: each starts a fresh factor, and gains the digits that the last could not resolve
 NOISE = 8  # rounding errors, to within which a pass is asked to solve for the slope
-CROWD = 100  # free rows in the first guess, from which it is slow to take them to their bounds one by one
+CROWD = 100  # free rows in the first guess, from which a kernel is slow to take them to their bounds one by one
 UNLIMITED_STEPS = 10**9
 
 
@@ -126,7 +126,7 @@ class Homotopy:
             return Candidate(alpha, point.w, None, point.scores), guess, at_zero, at_limit
         at_zero = self.unit.shifted_target * self.y <= 0  # the larger class has the margin to itself
         alpha = np.where(at_zero, weights * weights[~at_zero].sum() / (weights[at_zero].sum() or 1), weights)
-        if np.count_nonzero(at_zero) > CROWD:
+        if self.basis is not None and np.count_nonzero(at_zero) > CROWD:
             alpha = self._nearest_first(alpha, at_zero.nonzero()[0])
         w = None if point.w is None else self.gram.features.T @ (self.y * alpha)
         return point, Candidate(alpha, w, None, self.gram.times(self.y * alpha)), at_zero, np.ones(len(alpha), bool)
