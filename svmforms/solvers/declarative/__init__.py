@@ -137,7 +137,8 @@ class Cvxpy(Solver):
         import cvxpy as cp
 
         problem = formulation.problem(model)
-        problem = cp.Problem(problem.objective * model.objective_scale, problem.constraints)
+        if model.objective_scale != 1:
+            problem = cp.Problem(problem.objective * model.objective_scale, problem.constraints)
         program = ConeProgram(problem, model.unit)
         for point in self.points(program, patient):
             program.unpack(point)
