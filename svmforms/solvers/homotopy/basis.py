@@ -10,7 +10,7 @@ from ..._util.arrays import Array
 from ..._util.interrupts import checkpoint
 from ..._util.machine import LONGEST_CALL, compiled, compiled_part
 from ..active_set.polish import STEPS_FOR_EACH_ROW
-from ..active_set.steps import INSIDE, OUTSIDE, State, add, backward, dot, drop, forward, independent, run
+from ..active_set.steps import INSIDE, OUTSIDE, State, add, backward, dot, drop, independent, run
 
 LARGE_BASIS = 32  # rows, from which it saves time to try one plain Newton step, with no refinement
 
@@ -89,8 +89,10 @@ def _newton(s: State) -> bool:
     for k in range(m):
         d[k] = s.residual[basis[k]] - s.residual[basis[0]]
     ones = np.ones(m)
-    forward(s.factor, d, m)
-    forward(s.factor, ones, m)
+    for k in range(m):  # two forward substitutions, for one reading of the factor
+        line = s.factor[k]
+        d[k] = (d[k] - dot(line, d, k)) / line[k]
+        ones[k] = (ones[k] - dot(line, ones, k)) / line[k]
     add(d, -dot(d, ones, m) / dot(ones, ones, m), ones, m)
     backward(s.factor, d, m)
     excess = d.sum() / m  # which is only rounding
@@ -100,7 +102,8 @@ def _newton(s: State) -> bool:
             return False
     for k in range(m):
         s.beta[basis[k]] += d[k]
-    _subtract_rows(s.residual, d, s.K, basis)
+    way = 1 if m % 2 else -1  # m changes by one each time, so this starts with the rows that are still in the cache
+    _subtract_rows(s.residual, d[::way], s.K, basis[::way])
     return True
 
 
