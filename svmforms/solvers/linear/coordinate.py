@@ -20,9 +20,9 @@ from ..standard import solve_boxes
 from ..stopping import piece_gap
 from .iterate import Iterate
 
-STIFFNESS = 0.1  # of the mean Kᵢᵢ: more shortens every step, and less leaves Σβ to wander
-OVERSHOOT = 1.0
-SETTLED = 1.0
+STIFFNESS = 0.02  # of the mean Kᵢᵢ: more shortens every step, and less leaves Σβ to wander
+OVERSHOOT = 1.3  # any factor below 2 still descends, and this one takes about a tenth fewer passes than 1
+SETTLED = 0.4  # of the last pass's worst violation: a piece that is pressed against its bound by more is dropped
 AHEAD = 4  # rows are asked of the memory this many steps before they are needed
 MOST_PASSES = 20_000  # in whole passes' worth of work. Well-conditioned problems take twenty
 USUAL_PASSES = 25  # the same, for the cost model
@@ -87,7 +87,7 @@ def _descend(rows: Rows, patience: float, box: BoxDual, start: Candidate | None,
         if box.balanced:
             point.b += stiffness * (point.beta.sum() - box.total)
         kept, gap, violation, point.b = _one_pass(
-            rows, *problem, active, point.beta, point.w, point.b, stiffness, SETTLED * violation, len(gaps), OVERSHOOT
+            rows, *problem, active, point.beta, point.w, point.b, stiffness, SETTLED * violation, len(gaps)
         )
         steps += len(active) + PASS_NANOSECONDS / step_cost
         active = active[:kept]
@@ -145,7 +145,6 @@ def _one_pass(
     stiffness: float,
     settled: float,
     seed: int,
-    OVERSHOOT: float,
 ) -> tuple[int, float, float, float]:
     """One step for each active piece, in random order. Those pressed against a bound by over `settled` are dropped.
 

@@ -22,11 +22,10 @@ from ..standard import solve_boxes
 from .smoothed import SmoothedPrimal
 
 MOST_STEPS = 500  # fifty is usual
-NARROWER = 0.3  # the band's factor after a round that was easy
+NARROWER = 0.2  # the band's factor after a round that was easy
 EASY = 5  # steps in such a round
-FIRST = 1.0
 NARROWEST = 1e-9  # of the scores' scale. Below it, β = residual/smoothing would have too few digits
-KEPT_WITHIN = 3.0  # bands from its kink: a piece that is further away is set aside until the rest are solved
+KEPT_WITHIN = 1.5  # bands from its kink: a piece that is further away is set aside until the rest are solved
 WARIER = 4.0  # the factor on that, each time that one proves to have been needed
 
 # The cost model.
@@ -69,7 +68,7 @@ class Newton(Solver):
 def _solve(rows: Rows, box: BoxDual, start: Candidate | None, accuracy: float) -> Candidate:
     """Rounds of Newton's steps, each from a new centre, with a band that narrows for as long as they are easy."""
     primal = SmoothedPrimal(rows, box, start)
-    band = FIRST * box.score_scale * min(1.0, primal.relative_gap() ** 0.5)
+    band = box.score_scale * min(1.0, primal.relative_gap() ** 0.5)
     reach = np.inf  # the distance from its kink within which a piece is kept
     kept_within = KEPT_WITHIN
     steps = 0
@@ -86,8 +85,6 @@ def _solve(rows: Rows, box: BoxDual, start: Candidate | None, accuracy: float) -
                 raise Stalled(primal.point.candidate())
             if progress.gap <= accuracy or progress.round_is_solved:
                 break
-        if VERBOSE:
-            print(steps, band, progress.gap, len(primal.working.row), primal.working.held.sum())
         reach = kept_within * band
         band *= NARROWER if steps - first <= EASY else 1
         if progress.gap <= accuracy:
@@ -97,6 +94,3 @@ def _solve(rows: Rows, box: BoxDual, start: Candidate | None, accuracy: float) -
             band = max(band, min(missed, box.score_scale))
             kept_within *= WARIER
             reach = np.inf
-
-
-VERBOSE = 0

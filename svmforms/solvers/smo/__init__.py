@@ -18,7 +18,7 @@ from .proximal import Proximal
 
 MOST_RESUMED = 5  # times that it goes on, to a tighter accuracy, after the certificate has said no
 RESUMED_IN_FLOAT32 = 3
-PAIR_NANOSECONDS = 3.0  # for the steps, over the square of the number of rows
+PAIR_NANOSECONDS = 6.0  # for the steps, over the square of the number of pieces
 
 
 @dataclass
@@ -46,7 +46,8 @@ class SMO(Solver):
         gram = task.samples.gram
         n = len(gram)
         rank = n if gram.features is None else min(n, gram.features.shape[1])
-        return n * n * (gram.cost + PAIR_NANOSECONDS * (n / rank) ** 0.5)
+        pieces = len(task.form.pieces) if isinstance(task.form, BoxDual) else n
+        return n * n * gram.cost + PAIR_NANOSECONDS * pieces**2 * (n / rank) ** 0.5
 
     def solve(self, task: Task) -> Candidate:
         return self.solve_in(task, Run(task, self.cache_mb, math.inf if self.max_steps is None else self.max_steps))
