@@ -4,6 +4,7 @@ It has none of that judge's further means. A problem that it does not certify is
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,21 +24,27 @@ OUTWARDS = 4 * EPSILON  # of its terms' sizes: more than the few sums that make 
 SETTLED_W = 1e-2  # a relative error in w beyond this calls for the box judge, which knows the case of w = 0
 
 
-def judge_batch(batch: Batch, beta: Array, input_rows: Array, tol: float) -> tuple[list[Certificate | None], Array]:
-    """Each problem's certificate, or None if it is not optimal, and its b. `input_rows` name the rows of K.
+class BatchVerdict(NamedTuple):
+    """For each problem, its certificate, or None if it is not optimal, and its b. For each piece, w·φ at its row."""
 
-    β is first put inside its boxes, in place.
-    """
+    certificates: list[Certificate | None]
+    intercepts: Array
+    scores: Array
+
+
+def judge_batch(batch: Batch, beta: Array, input_rows: Array, tol: float) -> BatchVerdict:
+    """`input_rows` name the rows of K. β is first put inside its boxes, in place."""
     pieces = batch.pieces
     boxes = pieces.target, pieces.lower, pieces.upper, pieces.ridge
     rounding = batch.rounding
     np.clip(beta, pieces.lower, pieces.upper, out=beta)
-    bounds, worst = _bound_each(batch.K, rounding.sizes, rounding.relatives, batch.starts, pieces.row, beta, *boxes)
+    matrix = batch.K, rounding.sizes, rounding.relatives
+    bounds, worst, scores = _bound_each(*matrix, batch.starts, pieces.row, beta, *boxes)
     certificates = [
         Certificate(high, low, gap, 0.0, kkt, row, tol, w_error) if gap <= tol and w_error <= SETTLED_W else None
         for (_, high, low, gap, kkt, w_error), row in zip(bounds.tolist(), input_rows[worst].tolist(), strict=True)
     ]
-    return certificates, bounds[:, 0]
+    return BatchVerdict(certificates, bounds[:, 0], scores)
 
 
 @compiled
@@ -52,8 +59,9 @@ def _bound_each(
     lower: Array,
     upper: Array,
     ridge: Array,
-) -> tuple[Array, Array]:
-    """For each problem: b, the two bounds, the gap, the KKT residual and w's error; and the row of that residual."""
+) -> tuple[Array, Array, Array]:
+    """Each problem's b, two bounds, gap, KKT residual and error in w; the rows of those residuals; and the scores."""
+    scores = np.zeros(len(row))
     bounds = np.empty((len(starts) - 1, 6))
     worst = np.empty(len(bounds), np.int64)
     for problem in range(len(bounds)):
@@ -63,16 +71,16 @@ def _bound_each(
         box = lower[own], upper[own], ridge[own]
         lengths = _picked(sizes, rows)
 
-        residuals = np.zeros(len(rows))
-        add_rows(K, rows, rows, coef, residuals)
+        add_rows(K, rows, rows, coef, scores[own])
         error = sum_error(lengths, _picked(relative, rows), coef, (RUN + 3) * UNIT_ROUNDOFF)
-        error, norm2, norm2_radius, _ = kernel_sum_bounds(coef, residuals, error, lengths, 0.0)
+        error, norm2, norm2_radius, _ = kernel_sum_bounds(coef, scores[own], error, lengths, 0.0)
         most_norm2 = norm2 + norm2_radius
 
         # The primal bound, ½‖w‖² + cost, at the middle of the best intercepts.
         longest = 0.0
+        residuals = np.empty(len(rows))
         for k in range(len(rows)):
-            residuals[k] = target[own][k] - residuals[k]
+            residuals[k] = target[own][k] - scores[own][k]
             longest = max(longest, lengths[k])
         corners = corners_of(residuals, *box)
         corners.sort()
@@ -101,7 +109,7 @@ def _bound_each(
         for column, value in enumerate((b, high, low, (high - low) / max(abs(high), abs(low)), kkt, w_error)):
             bounds[problem, column] = value
         worst[problem] = rows[piece]
-    return bounds, worst
+    return bounds, worst, scores
 
 
 @compiled

@@ -1,6 +1,7 @@
 """Many small box duals on parts of one kernel matrix, such as those of the pairs among a few classes."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,17 @@ from .._util.arrays import Array
 from ..kernels.base import Gram
 from ..kernels.rounding import Rounding
 from .pieces import Pieces, UnitLoss
+
+
+class HeldMatrix(NamedTuple):
+    """Some rows' part of a Gram matrix that is definite by its formula."""
+
+    K: Array
+    rounding: Rounding
+
+    @classmethod
+    def of(cls, gram: Gram, rows: Array) -> "HeldMatrix":
+        return cls(gram.block(rows, rows), Rounding(gram.rounding.sizes[rows], gram.rounding.relatives[rows]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +36,14 @@ class Batch:
 
     @classmethod
     def of(
-        cls, gram: Gram, rows: Array, members: Array, sizes: list[int], signs: Array, weights: Array, loss: UnitLoss
+        cls, matrix: HeldMatrix, members: Array, sizes: list[int], signs: Array, weights: Array, loss: UnitLoss
     ) -> "Batch":
-        """`members` are places among the Gram matrix's `rows`, for problems of these `sizes` in turn.
+        """`members` are rows of the matrix, for problems of these `sizes` in turn. Each has a sign and a weight.
 
-        Each member has one of the signs and one of the weights.
+        A member of weight 0 takes no part, but is scored.
         """
-        rounding = Rounding(gram.rounding.sizes[rows], gram.rounding.relatives[rows])
-        pieces = replace(loss.on_rows(signs, weights), row=members)
-        return cls(gram.block(rows, rows), rounding, pieces, np.cumsum([0, *sizes]))
+        absent = weights == 0
+        pieces = replace(loss.on_rows(signs, weights + absent), row=members)
+        for values in (pieces.lower, pieces.upper, pieces.ridge):
+            values[absent] = 0
+        return cls(*matrix, pieces, np.cumsum([0, *sizes]))

@@ -11,7 +11,7 @@ from .._util.arrays import Array
 from .._util.machine import side_by_side
 from ..certificates.batch import judge_batch
 from ..certificates.certificate import Certificate
-from ..core.batch import Batch
+from ..core.batch import Batch, HeldMatrix
 from ..core.data import TrainingData
 from ..core.pieces import UnitLoss
 from ..formulations.base import Formulation
@@ -36,25 +36,32 @@ class Settled(NamedTuple):
     certificate: Certificate
 
 
+def batch_loss(formulation: Formulation) -> UnitLoss | None:
+    """The loss of a formulation that a batch takes."""
+    if (
+        type(formulation) is not Penalised and type(formulation) is not SquaredHinge
+    ) or formulation.intercept is not True:
+        return None
+    formulation.validate()
+    return formulation.unit_loss()
+
+
 def settle_small(
     data: TrainingData, problems: list[Sides], formulation: Formulation, tol: float
 ) -> dict[Sides, Settled]:
     """The answers to those of the problems that are small, and of a kind that a batch takes, and are certified."""
-    if not (type(formulation) in (Penalised, SquaredHinge) and formulation.intercept is True):
-        return {}
+    loss = batch_loss(formulation)
     present = (data.weights > 0).nonzero()[0]
     batches = _batches(np.bincount(data.y[present]).tolist(), problems)
-    if not batches or type(data.kernel) not in (RBF, Polynomial):
+    if loss is None or not batches or type(data.kernel) not in (RBF, Polynomial):
         return {}
-    formulation.validate()
     with np.errstate(over="ignore", invalid="ignore"):  # such a problem is not certified here, and is refused later
         gram = data.kernel.gram(data.X, present)
     if gram.features is not None:
         return {}
     order = data.y[present].argsort(kind="stable")
     rows_of = np.split(order, np.bincount(data.y[present]).cumsum()[:-1])
-    assert isinstance(formulation, Penalised | SquaredHinge)
-    settle = partial(_settle, data, present, gram, rows_of, formulation.unit_loss(), tol)
+    settle = partial(_settle, data, present, gram, rows_of, loss, tol)
     found = side_by_side([partial(settle, batch) for batch in batches])
     return {sides: answer for batch in found for sides, answer in batch}
 
@@ -96,9 +103,9 @@ def _settle(
     input_rows = present[rows]
     member_rows = input_rows[members]
     signs = np.where(data.y[member_rows] == np.repeat([positive for _, positive in problems], sizes), 1.0, -1.0)
-    batch = Batch.of(gram, rows, members, sizes, signs, data.weights[member_rows], loss)
+    batch = Batch.of(HeldMatrix.of(gram, rows), members, sizes, signs, data.weights[member_rows], loss)
     beta = solve_batch(batch, tol)
-    certificates, intercepts = judge_batch(batch, beta, input_rows, tol)
+    certificates, intercepts, _ = judge_batch(batch, beta, input_rows, tol)
     answers = zip(problems, _slices(batch.starts), intercepts.tolist(), certificates, strict=True)
     return [
         (one, Settled(member_rows[own], beta[own], b, proof)) for one, own, b, proof in answers if proof is not None

@@ -21,13 +21,25 @@ def gather(M: Array, rows: Array, columns: Array, out: Array) -> None:
 def add_rows(M: Array, rows: Array, columns: Array, coef: Array, sums: Array) -> None:
     """sums += coef @ M[rows][:, columns]."""
     run = np.zeros(len(columns))
+    is_consecutive = len(columns) > 0
+    for j in range(1, len(columns)):
+        is_consecutive &= columns[j] == columns[j - 1] + 1
+    terms = 0
     for i in range(len(rows)):
-        row = M[rows[i]]
         factor = coef[i]
-        for j in range(len(columns) if factor != 0 else 0):
-            run[j] += factor * row[np.uint64(columns[j])]
-        if i % RUN == RUN - 1:
-            for j in range(len(columns)):
-                sums[j], run[j] = two_sum(sums[j], run[j])
-    for j in range(len(columns)):
-        sums[j] += run[j]
+        if factor == 0:
+            continue
+        row = np.uint64(rows[i])
+        if is_consecutive:  # which the compiler can turn into vectors
+            first = np.uint64(columns[0])
+            for j in range(np.uint64(len(columns))):
+                run[j] += factor * M[row, first + j]
+        else:
+            for j in range(np.uint64(len(columns))):
+                run[j] += factor * M[row, np.uint64(columns[j])]
+        terms += 1
+        if terms % RUN == 0:
+            for k in range(len(columns)):
+                sums[k], run[k] = two_sum(sums[k], run[k])
+    for k in range(len(columns)):
+        sums[k] += run[k]

@@ -26,10 +26,11 @@ from ..scaling import Scaling
 from ..single import SVMRegressor
 from .folds import USUAL_FOLDS, CrossValidation, Folds
 from .grids import PENALTIES, grid, kernel_values, usual_kernels
+from .outcomes import FitFailure
 from .parallel import Progress
 from .result import Selection, no_winner
 from .scorecard import SCORECARDS
-from .trials import PLAIN_SETTINGS, FitFailure, Settings, Trials
+from .trials import PLAIN_SETTINGS, Settings, Trials
 
 Item = TypeVar("Item")
 

@@ -63,7 +63,7 @@ class Folds:
                 needs = "two classes" if stratify else "rows"
                 lack = f"{needs} to train on" if len(test) else "test rows"
                 raise InputError(f"fold {number} lacks {lack}: use fewer folds, or stratified ones")
-            if np.isin(test, train).any():
+            if np.count_nonzero(np.bincount(train, minlength=len(y))[test]):
                 raise InputError(f"fold {number} tests on rows that it trains on")
             if groups is not None and np.isin(groups[test], groups[train]).any():
                 raise InputError(
@@ -94,7 +94,7 @@ class Folds:
 
 
 def _can_train(y: Array, has_classes: bool) -> bool:
-    return len(np.unique(y)) >= (2 if has_classes else 1)
+    return len(y) > 0 and (not has_classes or bool(np.count_nonzero(y != y[0])))
 
 
 def _split(splitter: BaseCrossValidator, rows: Array, y: Array, groups: Array | None) -> list[Split]:

@@ -22,9 +22,10 @@ from ..inputs import checked_data
 from ..single import SVMRegressor
 from .errors import RegressionEstimate as RegressionEstimate
 from .folds import Folds, Split
+from .outcomes import FitCost, FitFailure
 from .parallel import Progress
 from .scorecard import RegressionScorecard, Scorecard, accuracy, auroc
-from .trials import FitCost, FitFailure, Trials
+from .trials import Trials
 
 SHOWN = 10  # candidates in a printed selection, which then fits on a screen
 FAILURES_SHOWN = 3  # each takes a long line, and the table has them all

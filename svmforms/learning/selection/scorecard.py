@@ -11,7 +11,7 @@ from ..._util.arrays import Array
 from ..._util.caching import cached_property
 from .errors import ERRORS
 from .folds import Split
-from .trials import FitCost, FitFailure, FoldOutcome
+from .outcomes import FitCost, FitFailure, FoldOutcome
 
 Measure: TypeAlias = Callable[[Array, Array], Array]
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypedDict
+from typing import TypedDict, cast
 
 import numpy as np
 
@@ -12,25 +12,28 @@ from ..._util.arrays import Array, Matrix
 from ...core.candidate import Candidate
 from ...core.data import TrainingData
 from ...core.samples import Samples
-from ...errors import Infeasible, InputError, NotCertified, SVMError, Unsupported
+from ...errors import InputError, SVMError
 from ...formulations.base import Formulation
 from ...kernels.precomputed import Precomputed
 from ...solution import Solution
 from ...solvers.base import Solver
 from ...solving import solve_samples
 from ...warm_starts import start_from
+from ..batches import batch_loss
 from ..classes import ClassWeight
 from ..estimator import SVMClassifier
 from ..scaling import Scaling
-from ..single import SVMRegressor
 from ..thread_safety import is_thread_safe
+from .batched import fill_by_batches, suit_batches
 from .folds import Split
+from .leaving_out import Whole, leave_few_out, unmoved
+from .outcomes import FitCost, FitFailure, FoldOutcome, FoldScores, centre_rows
 from .parallel import Progress, run_all
 from .stored import Lookup, same_on_every_fold, worth_storing
 
 FITS_TO_REPAY_STORING = 3  # a fit computes only part of the Gram matrix, so fewer fits are quicker without it
-CENTRE_ROWS = 100  # of each class: they place a fold's centre to a tenth of the scores' spread, at little cost
-ZERO_WEIGHT = 1e-10  # of the largest weight: what rounding leaves of one that is 0
+USUAL_TOL = 1e-6  # as for `solve`
+MOST_SPLITS = 128  # in one job, so that progress shows, and a batch of them takes little memory
 PLAIN_SETTINGS = frozenset(["solver", "tol"])  # those that leave a fit as one call of the solver
 
 
@@ -44,53 +47,6 @@ class Settings(TypedDict, total=False):
     probability: bool
 
 
-@dataclass(frozen=True)
-class FitFailure:
-    """Why a candidate has no model on some rows."""
-
-    status: str
-    reason: str
-
-    @classmethod
-    def of(cls, error: SVMError) -> "FitFailure":
-        """The failure that a fit's error stands for."""
-        statuses = {NotCertified: "not certified", Unsupported: "unsupported", Infeasible: "infeasible"}
-        return cls(statuses.get(type(error), "refused"), str(error))
-
-
-class FitCost(NamedTuple):
-    """The size of one fit's model, and the time that it took. The fields are columns of the table."""
-
-    support_vectors: int
-    nonzero_weights: float  # the features that any function weighs, or NaN if the kernel has no explicit features
-    seconds: float
-
-    @classmethod
-    def of(cls, support: Array, w: Matrix | None, seconds: float) -> "FitCost":
-        """`w` is one function's weights, or has a row for each function."""
-        if w is None:
-            return cls(len(support), np.nan, seconds)
-        sizes = abs(w) if w.ndim == 1 else abs(w).sum(axis=0)
-        return cls(len(support), int(np.count_nonzero(sizes > ZERO_WEIGHT * sizes.max())), seconds)
-
-
-class FoldScores(NamedTuple):
-    """The scores of a fold's test rows. `centre` is the mean over the classes of their training rows' mean score."""
-
-    scores: Array
-    centre: Array
-    cost: FitCost
-
-    @classmethod
-    def of(cls, scores: Array, training_scores: Array, y: Array, cost: FitCost) -> "FoldScores":
-        """`training_scores` are those of some training rows, whose classes are `y`."""
-        centre = np.mean([training_scores[y == one].mean(axis=0) for one in np.unique(y)], axis=0)
-        return cls(scores, np.where(np.isfinite(centre), centre, 0.0), cost)
-
-
-FoldOutcome = FoldScores | FitFailure
-
-
 @dataclass(frozen=True, eq=False)
 class Job:
     """Every formulation with one kernel, on some folds. The data travel inside it, so a lost worker loses nothing."""
@@ -102,63 +58,98 @@ class Job:
     standardise: bool
     settings: Settings
     stored: bool  # whether the folds share one Gram matrix
+    same_kernel: bool  # whether every fold has the same samples and kernel as the whole data
+
+    @property
+    def _is_one_problem(self) -> bool:
+        return len(self.data.classes) <= 2 and set(self.settings) <= PLAIN_SETTINGS
 
     def __call__(self) -> list[list[FoldOutcome]]:
-        """For each split, each formulation's outcome."""
+        """For each split, each formulation's outcome, by the first of three means that gives it."""
         data = self.data
         if self.stored:
             with suppress(InputError):  # each fold will then say what is wrong, if it is wrong there too
                 data = Lookup.replacing(data)
-        return [list(self._fold(data, split)) for split in self.splits]
+        wholes = self._wholes(data)
+        found = [[unmoved(whole, split) if self.same_kernel else None for whole in wholes] for split in self.splits]
+        self._in_batches(wholes, found)
+        for split, outcomes in zip(self.splits, found, strict=True):
+            if missing := [at for at, outcome in enumerate(outcomes) if outcome is None]:
+                for at, outcome in zip(missing, self._fold(data, split, missing, wholes), strict=True):
+                    outcomes[at] = outcome
+        return cast(list[list[FoldOutcome]], found)
 
-    def _fold(self, data: TrainingData, split: Split) -> Iterator[FoldOutcome]:
+    def _wholes(self, data: TrainingData) -> list[Whole | None]:
+        """Each formulation's solution on all the rows, if the folds differ little from that."""
+        wholes: list[Whole | None] = [None] * len(self.formulations)
+        n = len(data.y)
+        if len(self.splits) > 1 and self._is_one_problem and leave_few_out(self.splits, n):
+            with suppress(SVMError):
+                problem = Samples.of(self._prepared(data, Split(np.arange(n), np.arange(0)))[0])
+                for at, formulation in enumerate(self.formulations):
+                    began = time.perf_counter()
+                    wholes[at] = Whole.of(self._solve(formulation, problem, None), time.perf_counter() - began)
+        return wholes
+
+    def _in_batches(self, wholes: list[Whole | None], found: list[list[FoldOutcome | None]]) -> None:
+        """Fill in the outcomes that batches can give."""
+        data = self.data
+        if not suit_batches(data, self.splits, self.settings):
+            return
+        tol = self.settings.get("tol", USUAL_TOL)
+        if self.same_kernel:
+            fill_by_batches(data.kernel, data.X, data, self.splits, self.formulations, wholes, found, tol)
+            return
+        for split, outcomes in zip(self.splits, found, strict=True):
+            with suppress(InputError):
+                X = Scaling.of(data.X[split.train], data.given_kernel)(data.X) if self.standardise else data.X
+                kernel = data.given_kernel.fitted(X[split.train], data.weights[split.train])
+                fill_by_batches(kernel, X, data, [split], self.formulations, wholes, [outcomes], tol)
+
+    def _solve(self, formulation: Formulation, problem: Samples, start: Candidate | None) -> Solution:
+        solver = self.settings.get("solver", "auto")
+        return solve_samples(formulation, problem, solver, self.settings.get("tol", USUAL_TOL), start=start)
+
+    def _fold(
+        self, data: TrainingData, split: Split, wanted: list[int], wholes: list[Whole | None]
+    ) -> Iterator[FoldOutcome]:
+        """The outcomes of the `wanted` formulations, each solved by itself."""
         try:
             train, X_test = self._prepared(data, split)
+            problem = Samples.of(train) if self._is_one_problem else None
         except SVMError as error:
-            yield from [FitFailure.of(error)] * len(self.formulations)
+            yield from [FitFailure.of(error)] * len(wanted)
             return
-        yield from self._classified(data, split, train, X_test) if len(data.classes) else self._regressed(train, X_test)
-
-    def _regressed(self, train: TrainingData, X_test: Matrix) -> Iterator[FoldOutcome]:
-        problem = Samples.of(train)
-        model = SVMRegressor().set_params(**self.settings)
+        centres = centre_rows(train.y) if len(data.classes) else []
         last = None
-        for formulation in self.formulations:
+        for at in wanted:
+            formulation = self.formulations[at]
             began = time.perf_counter()
             try:
-                start = None if last is None else start_from(last, formulation, problem)
-                last = solve_samples(formulation, problem, model.solver, model.tol, start=start)
-                cost = FitCost.of(last.support, last.w, time.perf_counter() - began)
-                yield FoldScores(last.function(X_test), np.zeros(()), cost)
-            except SVMError as error:
-                yield FitFailure.of(error)
-
-    def _classified(
-        self, data: TrainingData, split: Split, train: TrainingData, X_test: Matrix
-    ) -> Iterator[FoldOutcome]:
-        is_one_problem = len(data.classes) == 2 and set(self.settings) <= PLAIN_SETTINGS
-        problem = Samples.of(train) if is_one_problem else None
-        groups = None if self.groups is None else self.groups[split.train]
-        some = np.concatenate([np.flatnonzero(train.y == one)[:CENTRE_ROWS] for one in np.unique(train.y)])
-        last = None
-        for formulation in self.formulations:
-            model = SVMClassifier(formulation, train.given_kernel, **self.settings)
-            began = time.perf_counter()
-            try:
-                if problem:
-                    start = _start(last, formulation, problem.signs)
-                    last = solve_samples(formulation, problem, model.solver, model.tol, start=start)
-                    cost = FitCost.of(last.support, last.w, time.perf_counter() - began)
-                    scores = last.function(X_test)
-                    training_scores = (last.margins * train.signs)[some]
+                if problem is None:
+                    yield self._by_estimator(formulation, split, train, X_test, centres)
+                    continue
+                if (whole := wholes[at]) is not None:
+                    start = Candidate(problem.map.collect(whole.solution.alpha[split.train]))
                 else:
-                    model.fit(train.X, data.classes[train.y], groups=groups)
-                    cost = FitCost.of(model.support_, getattr(model, "coef_", None), time.perf_counter() - began)
-                    scores = _by_class(model, X_test, data.classes)
-                    training_scores = _by_class(model, train.X[some], data.classes)
-                yield FoldScores.of(scores, training_scores, train.y[some], cost)
+                    start = _start(last, formulation, problem)
+                last = self._solve(formulation, problem, start)
+                cost = FitCost.of(last.support, last.w, time.perf_counter() - began)
+                yield FoldScores.of(last.function(X_test), [last.scores[rows] for rows in centres], cost)
             except SVMError as error:
                 yield FitFailure.of(error)
+
+    def _by_estimator(
+        self, formulation: Formulation, split: Split, train: TrainingData, X_test: Matrix, centres: list[Array]
+    ) -> FoldScores:
+        classes = self.data.classes
+        began = time.perf_counter()
+        model = SVMClassifier(formulation, train.given_kernel, **self.settings)
+        model.fit(train.X, classes[train.y], groups=None if self.groups is None else self.groups[split.train])
+        cost = FitCost.of(model.support_, getattr(model, "coef_", None), time.perf_counter() - began)
+        training_scores = _by_class(model, train.X[np.concatenate(centres)], classes)
+        by_class = np.split(training_scores, np.cumsum([len(rows) for rows in centres])[:-1])
+        return FoldScores.of(_by_class(model, X_test, classes), by_class, cost)
 
     def _prepared(self, data: TrainingData, split: Split) -> tuple[TrainingData, Matrix]:
         """The training data and the test samples, with all that is fitted fitted to the training rows alone."""
@@ -176,14 +167,16 @@ class Job:
         return replace(both, X=both.X[:n], y=both.y[:n], weights=both.weights[:n]), both.X[n:]
 
 
-def _start(last: Solution | None, formulation: Formulation, y: Array) -> Candidate | None:
+def _start(last: Solution | None, formulation: Formulation, problem: Samples) -> Candidate | None:
     """The last answer, scaled with C."""
+    if last is not None and not problem.has_classes:
+        return start_from(last, formulation, problem)
     if last is None or type(last.formulation) is not type(formulation):
         return None
     ratio = float(getattr(formulation, "C", 1) / getattr(last.formulation, "C", 1))
     if not 0 < ratio < np.inf:
         return None
-    return last.candidate.for_penalty(y, ratio)
+    return last.candidate.for_penalty(problem.signs, ratio)
 
 
 def _by_class(model: SVMClassifier, X: Matrix, classes: Array) -> Array:
@@ -225,9 +218,17 @@ class Trials:
 
     def _jobs(self, data: TrainingData, splits: list[Split]) -> list[Job]:
         given = isinstance(data.given_kernel, Precomputed)
-        stored = given or (not self.standardise and worth_storing(data) and same_on_every_fold(data))
-        batches = [splits] if stored and not given else [[split] for split in splits]
+        same_kernel = not self.standardise and same_on_every_fold(data)
+        in_batches = suit_batches(data, splits, self.settings) and any(map(batch_loss, self.formulations))
+        stored = given or (same_kernel and not in_batches and worth_storing(data))
+        if stored and not given:
+            size = len(splits)
+        elif leave_few_out(splits, len(data.y)) or (same_kernel and in_batches):
+            size = min(MOST_SPLITS, (len(splits) + 1) // 2)  # two jobs at least, to keep two threads busy
+        else:
+            size = 1
+        shared = data, self.groups, self.formulations
         return [
-            Job(data, self.groups, self.formulations, batch, self.standardise, self.settings, stored)
-            for batch in batches
+            Job(*shared, splits[first : first + size], self.standardise, self.settings, stored, same_kernel)
+            for first in range(0, len(splits), size)
         ]

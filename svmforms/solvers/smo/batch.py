@@ -6,59 +6,86 @@ from ..._util.arrays import EPSILON, Array
 from ..._util.machine import compiled
 from ...core.batch import Batch
 from ...core.pieces import move_to_total
-from ...kernels.compiled.stored import gather
-from .descent import FIRST_STEPS, STEPS_FOR_EACH_ROW
+from ...kernels.compiled.stored import add_rows, gather
+from .descent import FIRST_STEPS, LEVEL_GAIN, STEPS_FOR_EACH_ROW
+from .shrinking import unsettled_rows
 from .steps import measure, optimise
 
-FIRST_VIOLATION = 1e-2  # of the margin: by then the gap is in proportion to it, and shows how far there is to go
+FEWEST_KEPT = 64  # rows, by shrinking
+SETTLING = 0.03  # of the margin: below this violation the rows that shrinking keeps are nearly always the right ones
 LAST_VIOLATION = 4 * EPSILON
-ROUNDS = 5  # two are usual
+MOST_ROUNDS = 50  # four are usual
+PATIENCE = 4  # times the usual number of steps
 FOR_ROUNDING = 0.9  # of the gap that is asked for. The rest is left for the certificate's bound on rounding
 
 
-def solve_batch(batch: Batch, tol: float) -> Array:
-    """β for every piece. A problem that takes more than the usual number of steps is left where they end."""
+def solve_batch(batch: Batch, tol: float, start: Array | None = None) -> Array:
+    """β for every piece, from 0 or near `start`. A problem that takes too many steps is left where they end."""
     pieces = batch.pieces
+    beta = np.zeros(len(pieces)) if start is None else np.clip(start, pieces.lower, pieces.upper)
     boxes = pieces.target, pieces.lower, pieces.upper, pieces.ridge
-    return _solve_each(batch.K, batch.starts, pieces.row, *boxes, FOR_ROUNDING * tol)
-
-
-@compiled
-def _solve_each(
-    K: Array, starts: Array, row: Array, target: Array, lower: Array, upper: Array, ridge: Array, accuracy: float
-) -> Array:
-    beta = np.zeros(len(row))
-    room = np.empty(len(K) ** 2)
-    for problem in range(len(starts) - 1):
-        own = slice(starts[problem], starts[problem + 1])
-        n = len(row[own])
-        block = room[: n * n].reshape(n, n)
-        gather(K, row[own], row[own], block)
-        _solve(block, beta[own], target[own], lower[own], upper[own], ridge[own], accuracy)
+    _solve_each(batch.K, batch.starts, pieces.row, beta, *boxes, FOR_ROUNDING * tol)
     return beta
 
 
 @compiled
-def _solve(K: Array, beta: Array, target: Array, lower: Array, upper: Array, ridge: Array, accuracy: float) -> None:
-    """From β = 0, in place. The ridge is added to K."""
+def _solve_each(
+    K: Array,
+    starts: Array,
+    row: Array,
+    beta: Array,
+    target: Array,
+    lower: Array,
+    upper: Array,
+    ridge: Array,
+    accuracy: float,
+) -> None:
+    room = np.empty(len(K) ** 2)
+    for problem in range(len(starts) - 1):
+        own = slice(starts[problem], starts[problem + 1])
+        move_to_total(beta[own], lower[own], upper[own], 0.0)
+        _solve(K, row[own], beta[own], target[own], lower[own], upper[own], ridge[own], accuracy, room)
+        move_to_total(beta[own], lower[own], upper[own], 0.0)
+
+
+@compiled
+def _solve(
+    K: Array,
+    row: Array,
+    beta: Array,
+    target: Array,
+    lower: Array,
+    upper: Array,
+    ridge: Array,
+    accuracy: float,
+    room: Array,
+) -> None:
+    """Take steps among the unsettled rows, update every residual, and repeat. `room` is for their block of K."""
     n = len(beta)
-    rows = np.arange(n)
     diagonal = np.empty(n)
     residual = target.copy()
+    before = np.zeros(n)
+    change = np.empty(n)
     for k in range(n):
-        diagonal[k] = K[k, k]
-        K[k, k] += ridge[k]
-    goal = FIRST_VIOLATION
-    steps = FIRST_STEPS + STEPS_FOR_EACH_ROW * n
-    for _ in range(ROUNDS):
-        steps -= optimise(K, rows, beta, residual, lower, upper, goal, steps)
+        diagonal[k] = K[row[k], row[k]]
+    steps = FIRST_STEPS + PATIENCE * STEPS_FOR_EACH_ROW * n
+    for _ in range(MOST_ROUNDS):
         for k in range(n):
-            residual[k] = target[k]
-        for j in range(n):
-            for k in range(n if beta[j] != 0 else 0):
-                residual[k] -= beta[j] * K[j, k]
+            change[k] = before[k] - beta[k]
+            before[k] = beta[k]
+            residual[k] += ridge[k] * change[k]
+        add_rows(K, row, row, change, residual)
         top, bottom, excess = measure(beta, residual, lower, upper, target, ridge, diagonal, 0.0, False, accuracy)
-        if not excess > 1:
-            break
-        goal = max((top - bottom) / (2 * excess), LAST_VIOLATION)
-    move_to_total(beta, lower, upper, 0.0)
+        violation = top - bottom
+        if not (excess > 1 and violation > LAST_VIOLATION and steps > 0):
+            return
+        kept = unsettled_rows(beta, residual, lower, upper, FEWEST_KEPT)
+        in_K = np.empty(len(kept), np.int64)
+        for k in range(len(kept)):
+            in_K[k] = row[kept[k]]
+        block = room[: len(kept) ** 2].reshape(len(kept), len(kept))
+        gather(K, in_K, in_K, block)
+        for k in range(len(kept)):
+            block[k, k] += ridge[kept[k]]
+        gain = 2 * excess if violation < SETTLING else min(2 * excess, LEVEL_GAIN)
+        steps -= optimise(block, kept, beta, residual, lower, upper, max(violation / gain, LAST_VIOLATION), steps)

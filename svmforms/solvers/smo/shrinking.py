@@ -32,12 +32,27 @@ class Survey(NamedTuple):
 
     def unsettled(self, rows: Array, fewest: int) -> tuple[Array, Array]:
         """The rows to keep, and the others. As many are kept again as are unsettled, and at least `fewest`."""
-        clearance = _clearance_to_keep(self.rising, self.falling, self.b, fewest)
-        return self.within(rows, max(self.bottom, self.b - clearance), min(self.top, self.b + clearance))
+        return _unsettled(rows, self.rising, self.falling, self.top, self.bottom, self.b, fewest)
 
     def within(self, rows: Array, low: float, high: float) -> tuple[Array, Array]:
         """The rows that would violate their condition for some b from `low` to `high`, and the others."""
         return _split(rows, self.rising, self.falling, low, high)
+
+
+@compiled_briefly
+def unsettled_rows(beta: Array, residual: Array, lower: Array, upper: Array, fewest: int) -> Array:
+    """The rows that a survey of them all would keep, for compiled code."""
+    rows = np.arange(len(beta))
+    rising, falling, top, bottom, b, _, _ = _survey(rows, beta, residual, lower, upper)
+    return _unsettled(rows, rising, falling, top, bottom, b, fewest)[0]
+
+
+@compiled_briefly
+def _unsettled(
+    rows: Array, rising: Array, falling: Array, top: float, bottom: float, b: float, fewest: int
+) -> tuple[Array, Array]:
+    clearance = _clearance_to_keep(rising, falling, b, fewest) if len(rows) > fewest else np.inf
+    return _split(rows, rising, falling, max(bottom, b - clearance), min(top, b + clearance))
 
 
 @compiled_briefly

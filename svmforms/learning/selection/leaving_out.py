@@ -1,0 +1,59 @@
+"""Folds that leave out only a row or a few, as leave-one-out does, and so differ little from the whole problem."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._util.arrays import Array
+from ...formulations.base import is_built_in
+from ...formulations.loss import PenaltyFormulation
+from ...solution import Solution
+from .folds import Split
+from .outcomes import FitCost, FoldScores, centre_rows
+
+FEW = 0.02  # of the rows
+WELL_INSIDE = 1e-3  # of its box, from the limit: a multiplier that is not 0 is then surely free, and its row fixes b
+
+
+def leave_few_out(splits: list[Split], n: int) -> bool:
+    return all(len(split.train) >= n - max(1, FEW * n) for split in splits)
+
+
+class Whole(NamedTuple):
+    """The solution on all the rows. If it is `removable`, then rows with no part in w can go and leave it optimal."""
+
+    solution: Solution
+    removable: bool
+    cost: FitCost
+
+    @classmethod
+    def of(cls, solution: Solution, seconds: float) -> "Whole":
+        """Removing such a row leaves the dual bound as it is, and takes a loss of 0 or more from the primal.
+
+        That needs a plain sum of losses. And b must be fixed by a free row, or its interval could widen.
+        """
+        formulation = solution.formulation
+        removable = isinstance(formulation, PenaltyFormulation) and is_built_in(type(formulation))
+        if isinstance(formulation, PenaltyFormulation) and removable:
+            is_curved = any(piece.ridge for piece in formulation.unit_loss().pieces)
+            share = np.abs(solution.alpha) / float(formulation.C)
+            removable = is_curved or bool(((share > 0) & (share < 1 - WELL_INSIDE)).any())
+        return cls(solution, removable, FitCost.of(solution.support, solution.w, seconds))
+
+
+def unmoved(whole: Whole | None, split: Split) -> FoldScores | None:
+    """The fold's scores with no fit at all, if every row that it lacks has a coefficient of 0."""
+    if whole is None or not whole.removable:
+        return None
+    solution = whole.solution
+    if np.count_nonzero(solution.coef[split.train]) < len(solution.support) or _repeats(
+        split.train, len(solution.coef)
+    ):
+        return None
+    centres = centre_rows(solution.data.y[split.train]) if len(solution.classes) else []
+    by_class = [solution.scores[split.train[rows]] for rows in centres]
+    return FoldScores.of(solution.scores[split.test], by_class, whole.cost._replace(seconds=0.0))
+
+
+def _repeats(rows: Array, n: int) -> bool:
+    return np.count_nonzero(np.bincount(rows, minlength=n)) < len(rows)
