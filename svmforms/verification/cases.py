@@ -2,9 +2,9 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from hypothesis import given, settings
@@ -13,7 +13,13 @@ from numpy.typing import ArrayLike
 
 from .._util.arrays import Array
 from .._util.caching import cached_property
+from ..errors import SVMError
+from .families import PENALISED, Family, Settings
 from .strategies import datasets, penalties
+
+if TYPE_CHECKING:
+    from ..formulations.base import Formulation
+    from ..solution import Solution
 
 KERNELS = {  # as source, so that the code in a report builds the very same matrix
     "linear": "X @ X.T",
@@ -24,22 +30,85 @@ LARGEST_DIAGONAL = 4  # of K at the default level, so that a small change in the
 STRICT_DIFFICULTY = 1e11  # the most C·max Kᵢᵢ: rounding in f is then about 2e-5, far below the default tolerance
 STRICT_DRAWS = 25  # of each of four kinds
 FUZZ_BYTES = 8192  # for one draw: as many as Hypothesis reads
+ORDINARY_C = (0.01, 100)  # a C between these is not called small or large
+MANY_ROWS = 12  # the most in an ordinary draw
+
+GROUPS = ("plain", "many features", "many rows", "kernels", "extreme C", "coincident points", "bad scaling")
 
 Drawn = TypeVar("Drawn")
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One input to a solver."""
+    """One input to a solver. y holds ±1, a regression's targets, or ones where there is one class."""
 
     X: Array
     y: Array
-    C: float
+    settings: Settings
     kernel: str = "linear"
+    family: Family = PENALISED
+    strict: bool = False  # whether only the strict level has it
+
+    def __getstate__(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # without what is cached
 
     @cached_property
     def K(self) -> Array:
         return eval(KERNELS[self.kernel], {"np": np, "X": self.X})
+
+    @property
+    def C(self) -> float:
+        return self.settings["C"]
+
+    @property
+    def arguments(self) -> Settings:
+        """The settings that the solver is given."""
+        return {name: self.settings[name] for name in self.family.arguments}
+
+    @property
+    def formulation(self) -> "Formulation":
+        return self.family.build(self.settings)
+
+    @property
+    def signs(self) -> Array:
+        """The factor on each α in w."""
+        return self.y if self.family.learns == "classification" else np.ones(len(self.y))
+
+    @cached_property
+    def solution(self) -> "Solution | None":
+        """Our own best answer, or None if there is none."""
+        from ..kernels.precomputed import Precomputed
+        from ..solving import solve
+
+        kernel = None if self.kernel == "linear" else Precomputed()
+        y = None if self.family.learns == "one-class" else self.y
+        try:
+            return solve(self.formulation, self.X if kernel is None else self.K, y, kernel=kernel)
+        except SVMError as failure:
+            return getattr(failure, "solution", None)
+
+    @property
+    def has_ordinary_C(self) -> bool:
+        low, high = ORDINARY_C
+        return "C" not in self.family.varied or low < self.C < high
+
+    @cached_property
+    def group(self) -> str:
+        """What it tests, for the marks: the last of `GROUPS` that describes it."""
+        rows, features = self.X.shape
+        traits = (
+            True,
+            features >= rows,
+            rows > MANY_ROWS,
+            self.kernel != "linear",
+            not self.has_ordinary_C,
+            len(self.repeats) > 0,
+            self.strict,
+        )
+        return [name for name, has in zip(GROUPS, traits, strict=True) if has][-1]
+
+    def with_C(self, C: float) -> "Case":
+        return replace(self, settings=self.settings | {"C": C})
 
     @property
     def repeats(self) -> Array:
@@ -49,7 +118,7 @@ class Case:
 
 def case(points: ArrayLike, labels: str, C: float, kernel: str = "linear") -> Case:
     y = np.array([1.0 if label == "+" else -1.0 for label in labels])
-    return Case(np.array(points, float).reshape(len(y), -1), y, float(C), kernel)
+    return Case(np.array(points, float).reshape(len(y), -1), y, {"C": float(C)}, kernel)
 
 
 def clouds(n: int, C: float, kernel: str = "linear") -> Case:
@@ -57,7 +126,7 @@ def clouds(n: int, C: float, kernel: str = "linear") -> Case:
     y = np.resize([1.0, -1.0], n)
     turn = 2.4 * np.arange(n)  # the golden angle, which spreads the rows evenly
     X = np.column_stack([y * np.linspace(2, -0.2, n) + np.cos(turn) / 2 + 0.5, np.sin(turn)])
-    return Case(X.round(2), y, float(C), kernel)
+    return Case(X.round(2), y, {"C": float(C)}, kernel)
 
 
 SEVEN = [(3, 4), (2, 2), (4, 4), (1, 4), (2, 1), (4, 3), (4, 1)], "++++---"
@@ -108,7 +177,7 @@ FIXED_STRICT = [
 
 @lru_cache(maxsize=4)
 def cases(seed: int, strict: bool, kernels: bool) -> tuple[Case, ...]:
-    """Every case of a level. Without `kernels`, all of them are linear."""
+    """Every case of a level, for the penalised soft margin. Without `kernels`, all of them are linear."""
     source = random.Random(seed)
     names = st.sampled_from(["linear", "linear", "gaussian", "quadratic"])
     found = [one if kernels else replace(one, kernel="linear") for one in FIXED]
@@ -118,10 +187,10 @@ def cases(seed: int, strict: bool, kernels: bool) -> tuple[Case, ...]:
         (15, datasets(min_rows=13, max_rows=30, max_features=8), penalties(0.01, 10), 30),
     ]:
         for (X, y), C, name in _draw(count, source, st.tuples(data, penalty, names)):
-            drawn = Case(X, y, C, name if kernels else "linear")
-            found.append(_with_C_limited(_well_scaled(drawn), difficulty))
+            drawn = Case(X, y, {"C": C}, name if kernels else "linear")
+            found.append(with_C_limited(well_scaled(drawn), difficulty))
     if strict:
-        found += FIXED_STRICT
+        found += [replace(one, strict=True) for one in FIXED_STRICT]
         for data, penalty in [
             (datasets(max_rows=20, scales=True), penalties(1e-4, 1e6)),
             (datasets(max_rows=20, offsets=True), penalties(1e-4, 1e6)),
@@ -129,23 +198,23 @@ def cases(seed: int, strict: bool, kernels: bool) -> tuple[Case, ...]:
             (datasets(max_rows=20, separable=True, scales=True), penalties(1e-4, 1e6)),
         ]:
             for (X, y), C in _draw(STRICT_DRAWS, source, st.tuples(data, penalty)):
-                found.append(_with_C_limited(Case(X, y, C), STRICT_DIFFICULTY))
+                found.append(with_C_limited(Case(X, y, {"C": C}, strict=True), STRICT_DIFFICULTY))
     return tuple(found)
 
 
-def _well_scaled(one: Case) -> Case:
+def well_scaled(one: Case) -> Case:
     """Halve X, which keeps its ties, until no Kᵢᵢ is above `LARGEST_DIAGONAL`."""
     while one.K.diagonal().max() > LARGEST_DIAGONAL:
         one = replace(one, X=one.X / 2)
     return one
 
 
-def _with_C_limited(one: Case, difficulty: float) -> Case:
+def with_C_limited(one: Case, difficulty: float) -> Case:
     """Lower C until C·max Kᵢᵢ ≤ `difficulty`. SMO's steps and every solver's rounding grow with that product."""
     C = one.C
     while C * one.K.diagonal().max() > difficulty:
         C = float(f"{C / 10:g}")
-    return replace(one, C=C)
+    return one.with_C(C)
 
 
 def _draw(count: int, source: random.Random, strategy: st.SearchStrategy[Drawn]) -> list[Drawn]:

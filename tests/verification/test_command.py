@@ -74,7 +74,7 @@ def test_each_submission_costs_only_its_own_row(graded):
 def test_the_table_has_one_plain_row_each(graded):
     lines = graded[1].stdout.splitlines()
     assert len(lines) == len(CLASS) + 3
-    assert lines[-1] == f"4 of {len(CLASS)} passed"
+    assert lines[-1] == f"4 of {len(CLASS)} passed, 2 unsupported"
     assert all(line.isprintable() for line in lines)
 
 
@@ -85,6 +85,8 @@ def test_names_and_messages_stay_text_in_a_spreadsheet(graded):
     assert len(rows) == len(CLASS)
     assert "'=1+1.py" in cells
     assert any(cell.startswith("'=A1") for cell in cells)
+    assert "cases" not in rows[0]
+    assert {row["score"] for row in rows if row["file"] in ("right.py", "syntax.py", "empty.py")} == {"1.0", "0.0", ""}
     assert not any(cell.startswith("=") or "\x1b" in cell for cell in cells)
 
 
@@ -94,8 +96,8 @@ def test_macos_grades_without_forking(graded, tmp_path):
     script = """if True:
         import os, sys, types
         from svmforms.cli import main
-        from svmforms.verification import submissions
-        submissions.sys = types.SimpleNamespace(platform="darwin")
+        from svmforms.verification import isolation
+        isolation.sys = types.SimpleNamespace(platform="darwin")
         os.fork = None
         sys.exit(main(["verify", sys.argv[1], "--timeout=0.3", "--json"]))
     """
@@ -116,7 +118,7 @@ def test_one_file(graded):
 
 @pytest.mark.parametrize(
     "arguments",
-    ["none.py:f", "right.py --jobs=0", "right.py --csv --json", "right.py --csv=no/a.csv", ". --csv=right.py"],
+    ["none.py:f", "right.py --jobs=0", "right.py --csv --json", "right.py --csv=no/a.csv", ". --csv=right.py", ""],
 )
 def test_bad_input_is_one_line(graded, arguments):
     done = run(graded[0], *arguments.split())

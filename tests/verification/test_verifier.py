@@ -1,4 +1,5 @@
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -11,6 +12,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import Perceptron
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import svmforms as sf
@@ -103,10 +106,29 @@ def test_a_tiny_imbalance_matters_far_from_the_origin():
 
 def test_estimators():
     assert sf.verify(SVC)
-    assert sf.verify(sf.SVMClassifier(sf.Penalised(), kernel=sf.Linear()), kind="estimator")
-    assert "no parameter named C" in sf.verify(Perceptron()).failures[0].detail
-    curved = sf.verify(sf.SVMClassifier(sf.Penalised(), kernel=sf.RBF()))
-    assert "not linear" in curved.failures[0].detail
+    assert sf.verify(sf.SVMClassifier(), kind="estimator")
+
+
+@pytest.mark.parametrize(
+    ("solver", "formulation", "words"),
+    [
+        (Perceptron(), None, "no parameter named C"),
+        (SVC(kernel=lambda A, B: (A @ B.T + 1) ** 2), None, "not linear"),
+        (make_pipeline(StandardScaler(), SVC()), None, "pipeline"),
+        (SVC(), sf.Nu, "no parameter named nu"),
+        (SVC(), sf.EpsilonSVR, "is for classification"),
+        (lambda K, y: 0, None, "no parameter named C"),
+        (lambda K, y, nu: 0, None, "takes nu in place of C"),
+        (lambda X, y, C, passes: 0, None, "missing a required argument: 'passes'"),
+        (lambda K, y, C: 0, sf.L1, "α does not determine"),
+        (lambda K, y, mu: 0, sf.NearestPoints, "stated in α"),
+    ],
+)
+def test_what_cannot_be_judged_is_unsupported(solver, formulation, words):
+    report = sf.verify(solver, formulation=formulation)
+    assert (report.verdict, report.passed, report.failures, report.score) == ("unsupported", False, (), 0)
+    assert words in str(report)
+    assert "FAILED" not in str(report)
 
 
 class Homemade:
@@ -142,6 +164,48 @@ def test_another_calling_convention_is_named_first(solver, kind, message):
     assert sf.verify(solver, kind=kind).failures[0].message == message
 
 
+class NeedsC:
+    def __init__(self, C, verbose=False):
+        self.penalty = C
+
+    def fit(self, X, y):
+        self.w, self.b = textbook_primal(X, y, self.penalty)
+
+
+@pytest.mark.parametrize(
+    ("solver", "kind"),
+    [
+        (NeedsC, "estimator"),
+        (lambda X, y, C: sf.textbook_smo(X @ X.T, y, C), "linear-dual"),
+        (lambda X, y, tol=1e-3, *, C: textbook_primal(X, y, C), "primal"),
+    ],
+)
+def test_the_calling_convention_is_recognised(solver, kind):
+    report = sf.verify(solver)
+    assert (report.passed, report.options.kind) == (True, kind)
+
+
+@pytest.mark.parametrize("tol", [3e-3, 0.1, 0.5])
+@pytest.mark.parametrize("dual", [True, False])
+def test_advice_on_b_is_the_best_b_at_any_tolerance(tol, dual):
+    advised = 0
+    for one in cases(0, False, False)[:30]:
+        alpha, b = sf.textbook_smo(one.K, one.y, one.C)
+        w = (alpha * one.y) @ one.X
+
+        def slack(b, one=one, w=w):
+            return np.maximum(0, 1 - one.y * (one.X @ w + b)).sum()
+
+        for wrong in (-b, 0.4 - b, b + 0.7):
+            fault = judge_dual(one, alpha, wrong, tol) if dual else judge_primal(one, w, wrong, tol)
+            if fault and (found := re.search(r"needs b = ([-+.\de]*\d)", fault.detail)):
+                advised += 1
+                best = float(found[1])
+                assert slack(best) <= min(map(slack, one.y - one.X @ w)) + 1e-3
+                assert fault.condition != "sign of b" or abs(best + wrong) <= 3.1e-3
+    assert advised > 20
+
+
 def test_an_arguments_name_alone_is_no_fault():
     assert sf.verify(lambda X, y, C: sf.textbook_smo(X, y, C))
     assert sf.verify(lambda X, y, C: sf.textbook_smo(X, y, min(C, 100))).failures[0].condition != "kind"
@@ -165,12 +229,12 @@ def test_a_slow_wrong_solver_is_not_shrunk_for_ever():
 
     def solver(K, y, C):
         calls.append(time.thread_time())
-        while time.thread_time() < calls[-1] + 0.05:
+        while len(calls) > 131 and time.thread_time() < calls[-1] + 0.05:
             pass
         return NEGATED(K, y, C)
 
     assert sf.verify(solver, timeout=0.3).failures[0].message == "b has the wrong sign"
-    assert len(calls) < 10
+    assert 131 < len(calls) < 141
 
 
 @pytest.mark.parametrize("swallowed", [False, True])
@@ -227,7 +291,18 @@ def test_a_seed_fixes_the_cases_in_any_process_and_nothing_is_left_behind(tmp_pa
 
 @pytest.mark.parametrize(
     "options",
-    [{"kind": "x"}, {"kind": "estimator"}, {"tol": 0}, {"tol": 1}, {"seed": -1}, {"timeout": 0}, {"solver": 1}],
+    [
+        {"kind": "x"},
+        {"gap": 0},
+        {"formulation": "none"},
+        {"formulation": SVC},
+        {"kind": "estimator"},
+        {"tol": 0},
+        {"tol": 1},
+        {"seed": -1},
+        {"timeout": 0},
+        {"solver": 1},
+    ],
 )
 def test_bad_options(options):
     with pytest.raises(sf.InputError):
