@@ -83,7 +83,8 @@ class Case:
         kernel = None if self.kernel == "linear" else Precomputed()
         y = None if self.family.learns == "one-class" else self.y
         try:
-            return solve(self.formulation, self.X if kernel is None else self.K, y, kernel=kernel)
+            with np.errstate(all="ignore"):  # α grows without end on a case that proves infeasible
+                return solve(self.formulation, self.X if kernel is None else self.K, y, kernel=kernel)
         except SVMError as failure:
             return getattr(failure, "solution", None)
 

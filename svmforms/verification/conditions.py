@@ -99,7 +99,7 @@ def _budget(answer: _Answer) -> Iterator[Fault | None]:
     def misspent(b: float, may_save: bool) -> Fault | None:
         margins = case.y * (scores + b)
         slack = np.maximum(0, 1 - margins).sum()
-        allowed = answer.tol * max(1, np.count_nonzero(margins < 1 + answer.tol))
+        allowed = answer.tol * max(1, int(np.count_nonzero(margins < 1 + answer.tol)))
         detail = f"Σξ = {slack:.6g}, and the budget is {budget:g}"
         if slack > budget + allowed:
             return Fault("spend", "overspends the budget", detail)
@@ -109,7 +109,9 @@ def _budget(answer: _Answer) -> Iterator[Fault | None]:
 
     if budget >= len(case.y) - abs(case.y.sum()):
         if answer.norm2 * case.K.diagonal().max() <= answer.tol**2:
-            yield misspent(answer.b, may_save=True)
+            fault = misspent(answer.b, may_save=True)
+            advice = f"w = 0 is right, and needs b = {np.sign(case.y.sum()):g}"
+            yield fault and Fault("b", "b is wrong", f"{advice}. With this b, {fault.detail}")
         else:
             yield Fault("not optimal", "w is not 0", f"a budget of {budget:g} is enough for w = 0")
         return

@@ -147,16 +147,15 @@ def _fresh(estimator: Model, settings: Mapping[str, object]) -> Model:
     return estimator(**{name: settings[name] for name in _arguments(estimator) if name in settings})
 
 
-def _settings_of(model: Model) -> dict[str, object]:
+def _settings_of(model: Model) -> Mapping[str, object]:
     """A class of one's own has its settings as attributes."""
     return model.get_params() if hasattr(model, "get_params") else vars(model)
 
 
 def _set(model: Model, arguments: Settings) -> None:
     """Give it these settings and, if its kernel is a name, the linear one."""
-    known = _settings_of(model)
     changes: dict[str, float | str] = {}
-    for key, value in known.items():
+    for key, value in _settings_of(model).items():
         name = key.rpartition("__")[2]
         if name in arguments:
             changes[key] = arguments[name]
@@ -165,4 +164,4 @@ def _set(model: Model, arguments: Settings) -> None:
     if hasattr(model, "get_params"):
         model.set_params(**changes)
     else:
-        known.update(changes)
+        vars(model).update(changes)

@@ -216,10 +216,10 @@ def _stationary(case: Case, hinges: Hinges, w: Array, f: Array, tol: float) -> b
     if not np.isfinite(total + w @ w + excess.sum()) or (math.inf == C and excess.min() < -tol):
         return False
     # All the equations as Aα = wanted, to be met within `allowed`. Those on sums are scaled to the units of w.
-    sums = [(hinges.sign, hinges.total), (np.ones(len(excess)), hinges.spend)]
-    sums = [(factors, value) for factors, value in sums if value is not None]
+    possible = [(hinges.sign, hinges.total), (np.ones(len(excess)), hinges.spend)]
+    sums = [(factors, value) for factors, value in possible if value is not None]
     A = np.vstack([X[hinges.row].T * hinges.sign, *(factors * radius for factors, _ in sums)])
-    wanted = np.append(w, [np.multiply(value, radius) for _, value in sums])
+    wanted = np.append(w, [value * radius for _, value in sums])
     allowed = tol * (np.linalg.norm(w) + min(hinges.unit / radius, C * radius)) + WEIGHT_ROUNDING * total * radius
     if hinges.total:  # a one-class w is no more exact than the origin that was taken from it
         allowed += WEIGHT_ROUNDING * total * np.abs(case.X).max()

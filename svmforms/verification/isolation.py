@@ -4,6 +4,7 @@ On Linux the processes are forked from this one, so whatever it has imported or 
 Elsewhere each starts afresh, since macOS's system libraries can crash in a process that forks without exec.
 """
 
+import faulthandler
 import multiprocessing
 import os
 import pickle
@@ -222,6 +223,7 @@ def _live(work: Work | bytes, notes: Path, memory: int) -> NoReturn:
 def _detach() -> None:
     """Leave the terminal, its signals and its streams behind."""
     os.setsid()
+    faulthandler.disable()
     for number in (signal.SIGPROF, *STOPS):
         signal.signal(number, signal.SIG_DFL)
     nowhere = os.open(os.devnull, os.O_RDWR)

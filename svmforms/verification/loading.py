@@ -6,7 +6,7 @@ import json
 import re
 import sys
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -64,7 +64,7 @@ def load(path: Path, timeout: float, alive: Callable[[], None]) -> tuple[types.M
         return module, Fault("import", "is not a notebook", first.detail)
     for number, cell in enumerate(cells or [], 1):
         place = f"cell {number}"
-        statements, fault = survived(partial(list, _statements(cell, place)), timeout, alone=True)
+        statements, fault = survived(partial(_statements, cell, place), timeout, alone=True)
         for statement in statements or []:
             alive()  # this is not `alone`, under which a long demonstration would cost the whole submission
             _, failed = survived(partial(_run_statement, statement, module), timeout, alone=False)
@@ -73,13 +73,12 @@ def load(path: Path, timeout: float, alive: Callable[[], None]) -> tuple[types.M
     return module, first
 
 
-def _statements(cell: str, place: str) -> Iterator[types.CodeType]:
+def _statements(cell: str, place: str) -> list[types.CodeType]:
     try:
         tree = ast.parse(cell, place)
     except SyntaxError:
         tree = ast.parse(MAGIC.sub(r"\1pass", cell), place)
-    for statement in tree.body:
-        yield compile(ast.Module([statement], []), place, "exec", dont_inherit=True)
+    return [compile(ast.Module([statement], []), place, "exec", dont_inherit=True) for statement in tree.body]
 
 
 def _run_statement(statement: types.CodeType, module: types.ModuleType) -> None:

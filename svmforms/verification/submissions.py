@@ -67,7 +67,7 @@ def _silence(options: VerifierOptions) -> float:
 def _helpers(paths: dict[str, Path], reports: dict[str, VerificationReport]) -> dict[str, str]:
     """The files that serve a better one beside them. Two signs are needed, lest a weak submission be taken for one."""
     folders = {name: PurePosixPath(name).parent for name in paths}
-    top = PurePosixPath(os.path.commonpath(list(folders.values()) or ["."]))
+    top = PurePosixPath(os.path.commonpath(list(map(str, folders.values())) or ["."]))
     shared = {path.parent for name, path in paths.items() if folders[name] == top and name.endswith("/" + path.name)}
     shared |= {path.parent for name, path in paths.items() if name == path.name}
     found = {}

@@ -9,7 +9,7 @@ from sklearn.svm import SVR, NuSVC, OneClassSVM
 import svmforms as sf
 from svmforms.verification.adapters import adapt
 from svmforms.verification.calling import Caller
-from svmforms.verification.cases import FIXED, cases
+from svmforms.verification.cases import cases
 from svmforms.verification.families import Family
 from svmforms.verification.options import VerifierOptions
 from svmforms.verification.suiting import cases_for
@@ -20,7 +20,7 @@ from .formulations import FAULTY, SOUND, ElasticNet, right
 @cache
 def sample(formulation, kernels):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("svmforms.verification.suiting.cases", lambda *level: cases(*level)[: len(FIXED) // 2])
+        patch.setattr("svmforms.verification.suiting.cases", lambda *level: cases(*level)[:14] + cases(*level)[21:22])
         patch.setattr("svmforms.verification.suiting._cases_for", sf.verification.suiting._cases_for.__wrapped__)
         return cases_for(Family.of(formulation), 0, False, kernels, False)
 
@@ -85,3 +85,8 @@ def test_the_gap_forgives_what_the_conditions_do_not():
     assert any(faults(sf.EpsilonSVR, rough(0.95), "dual"))
     assert not any(faults(sf.EpsilonSVR, rough(0.95), "dual", gap=0.01))
     assert any(faults(sf.EpsilonSVR, rough(0.5), "dual", gap=0.01))
+
+
+def test_our_nu_svr_keeps_to_its_allowance_where_w_is_0():
+    found = sf.solve(sf.NuSVR(C=1, nu=0.3), [[0, 0], [0, 1], [0, 0], [-1, 0]], [-1, -1, 1, 1], solver="smo")
+    assert np.abs(found.alpha).sum() == pytest.approx(1.2)
