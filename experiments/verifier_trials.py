@@ -102,8 +102,8 @@ def verdicts(seeds, only):
     return alarms.total() + misses.total()
 
 
-def marks(seeds):
-    """The range of each student's score."""
+def marks():
+    """Print each student's score."""
     compiled = numba.njit(pegasos)
     by_gap = {"formulation": sf.Penalised(intercept=False), "gap": 0.05}
     students = {
@@ -115,8 +115,7 @@ def marks(seeds):
         "Pegasos with λ = 1/C, by the gap": (lambda X, y, C: compiled(X, y, C / len(y)), by_gap),
     }
     for name, (solver, options) in students.items():
-        scores = [sf.verify(solver, seed=seed, **options).score for seed in seeds]
-        print(f"{name}: {min(scores):.3f} to {max(scores):.3f}", flush=True)
+        print(f"{name}: {sf.verify(solver, **options).score:.2f}", flush=True)
 
 
 def grade(sources):
@@ -144,7 +143,7 @@ def main():
     seeds = range(1 if args.quick else 20)
     wrong = verdicts(seeds, args.only)
     if "marks" in args.only or not args.only:
-        marks(seeds[:5])
+        marks()
     if "times" in args.only or not (args.only or args.quick):
         times()
     return wrong > 0

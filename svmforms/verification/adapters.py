@@ -4,7 +4,7 @@ import inspect
 import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import ClassVar, Protocol, TypeAlias
 
 import numpy as np
 
@@ -13,9 +13,6 @@ from ..errors import InputError
 from .cases import KERNELS, Case
 from .families import OTHER_FORMULATION, CannotJudge, Family, GivenFormulation, Settings
 from .hinges import Fault
-
-if TYPE_CHECKING:
-    from typing import TypeAlias
 
 Returned = tuple[Array, float]  # α or w, and b
 FEATURE_NAMES = ("x", "data", "features", "samples", "points", "train")  # how a first argument that is not K begins
@@ -29,7 +26,7 @@ class Estimator(Protocol):
     def fit(self, X: Array, y: Array, /) -> object: ...
 
 
-Submission: "TypeAlias" = Callable[..., object] | Estimator | str  # an estimator's class counts, and text is a command
+Submission: TypeAlias = Callable[..., object] | Estimator | str  # an estimator's class counts, and text is a command
 
 
 class Faulted(Exception):
@@ -60,11 +57,11 @@ class Adapter:
 
         Raises `Faulted` if the result is not such numbers, and lets through whatever the solver raises.
         """
-        given = {"K" if kind == "dual" else "X": matrix, "y": y}
-        copies = {name: array.copy() for name, array in given.items()}
-        result = self.run(kind, *copies.values(), settings, timeout)  # type: ignore[call-arg, arg-type]
-        for name, original in given.items():
-            if not np.array_equal(original, copies[name]):
+        given_matrix = matrix.copy()
+        given_y = y.copy()
+        result = self.run(kind, given_matrix, given_y, settings, timeout)
+        for name, original, copy in (("K" if kind == "dual" else "X", matrix, given_matrix), ("y", y, given_y)):
+            if not np.array_equal(original, copy):
                 raise Faulted(Fault("changes input", f"changes its input {name}", f"work on {name}.copy() instead"))
         size = len(y) if gives_alpha(kind) else matrix.shape[1]
         return _read(result, vector_name(kind), size, self.family.intercept)

@@ -74,6 +74,7 @@ class Caller:
         return answer, fault
 
 
+@np.errstate(all="ignore")
 def judge(case: Case, answer: Returned, kind: str, tol: float, gap: float | None) -> Fault | None:
     """What is wrong with an answer, if anything."""
     vector, b = answer

@@ -5,7 +5,9 @@ import re
 import shutil
 import zipfile
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from ..errors import InputError
@@ -14,6 +16,7 @@ CODE = (".py", ".ipynb")
 LARGEST_UNPACKED = 1_000_000_000  # bytes, of all the zips together: a large class with its data files and plots
 MOST_MEMBERS = 20_000  # of all the zips together, likewise
 DEEPEST_ZIP = 3  # a platform's zip of students' zips has two levels, and one more is allowed for
+DEEPEST_FOLDER = 50  # in a zip: more than any project has, and few enough to walk by recursion
 LITTER = ("__MACOSX", "__pycache__", "site-packages")  # folders that tools make, as are those whose names begin with .
 # Canvas and Blackboard put everyone's files in one folder, each with its owner before its name.
 OWNER = re.compile(r"[^_]+_(?:(?:LATE|late)_)?\d+_\d+_(?=.)|.+_attempt_\d{4}(?:-\d\d){5}_(?=.)")
@@ -50,8 +53,9 @@ class Collection:
             elif path.is_dir() and path.is_symlink():
                 self.skipped[f"{name}/"] = "a link to a folder"
             elif path.is_dir():
+                listed = len(self.code) + len(self.skipped)
                 self.add_folder(path, f"{name}/", depth)
-                if not any(other.startswith(f"{name}/") for other in (*self.code, *self.skipped)):
+                if len(self.code) + len(self.skipped) == listed:
                     self.skipped[f"{name}/"] = "an empty folder"
             elif not path.is_file():
                 self.skipped[name] = "not an ordinary file"
@@ -68,7 +72,10 @@ class Collection:
                 self.code[name] = restored.get(path, path).absolute()
 
     def _by_owner(self, entries: list[Path]) -> dict[Path, Path]:
-        """Copy the files that a platform renamed to a folder for each owner, with the names that their code uses."""
+        """Copy the files that a platform renamed to a folder for each owner, with the names that their code uses.
+
+        The files that have no owner, such as the teacher's data, are linked into each.
+        """
         folders: dict[str, Path] = defaultdict(self._new_folder)
         copies = {}
         for path in entries:
@@ -78,6 +85,10 @@ class Collection:
                 student = re.sub(r"_\d+_$", "", owner[0])  # Canvas's second number is the file's own
                 if not (copy := folders[student] / original).exists():
                     copies[path] = Path(shutil.copyfile(path, copy))
+        unowned = [path for path in entries if not OWNER.match(path.name)]
+        for folder, path in product(folders.values(), unowned):
+            with suppress(FileExistsError):
+                (folder / path.name).symlink_to(path.absolute())
         return copies
 
     def add_zip(self, path: Path, prefix: str = "", depth: int = 0) -> None:
@@ -112,6 +123,8 @@ def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, folder: Path) -> 
     name = PurePosixPath(member.filename.replace("\\", "/"))  # as some Windows tools write them
     if name.is_absolute() or PureWindowsPath(member.filename).drive or ".." in name.parts:
         return "its path leads outside the zip"
+    if len(name.parts) > DEEPEST_FOLDER:
+        return f"it is over {DEEPEST_FOLDER} folders deep"
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # which alone are read in bounded memory
         return "it is compressed by an unusual method: zip it again"
     target = folder / name
@@ -123,7 +136,7 @@ def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, folder: Path) -> 
         copy = target.open("xb")
     except FileExistsError:
         return "an earlier member of the zip has the same name"
-    except (OSError, ValueError, RecursionError) as error:
+    except (OSError, ValueError) as error:
         return f"it cannot be unpacked: {getattr(error, 'strerror', error)}"
     try:
         with copy, archive.open(member) as stream:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._util.arrays import EPSILON, Array
-from .cases import Case
+from .cases import STRICT_DIFFICULTY, Case
 
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 USUAL_TOL = 3e-3  # suits solvers that stop at 1e-3. However loose the verdict, a diagnosis is made to this
@@ -142,8 +142,8 @@ def _kkt_violation(case: Case, hinges: Hinges, alpha: Array, b: float, tol: floa
     detail = _broken_rule(case, hinges, int(np.maximum(floors - b, b - ceilings).argmax()), alpha, scores + b)
     best = hinges.best_b(scores, min(max(-b, low), high))
     if not low <= best <= high:
-        which = "no b makes" if not low <= high else "even the best b does not make"
-        detail = f"{which} this α optimal, so it stopped too soon or solved another problem: {detail}"
+        finding = "this α is not optimal" if low <= high else "no b makes this α optimal"
+        detail = f"{finding}, so it stopped too soon or solved another problem: {detail}"
         return Fault("not optimal", "stops early", detail)
     fault = _wrong_b(hinges, "α", b, hinges.best_b(scores, -b) if low <= -b <= high else best, tol, detail)
     on_bound = np.minimum(held, hinges.limit - held) <= dust(case, alpha, hinges.limit, min(tol, USUAL_TOL))
@@ -220,7 +220,9 @@ def _stationary(case: Case, hinges: Hinges, w: Array, f: Array, tol: float) -> b
     sums = [(factors, value) for factors, value in possible if value is not None]
     A = np.vstack([X[hinges.row].T * hinges.sign, *(factors * radius for factors, _ in sums)])
     wanted = np.append(w, [value * radius for _, value in sums])
-    allowed = tol * (np.linalg.norm(w) + min(hinges.unit / radius, C * radius)) + WEIGHT_ROUNDING * total * radius
+    most = len(excess) * min(C, STRICT_DIFFICULTY / (radius / 2) ** 2)  # of Σα, so that a wild answer earns no excuse
+    allowed = tol * (np.linalg.norm(w) + min(hinges.unit / radius, C * radius))
+    allowed += WEIGHT_ROUNDING * min(total, most) * radius
     if hinges.total:  # a one-class w is no more exact than the origin that was taken from it
         allowed += WEIGHT_ROUNDING * total * np.abs(case.X).max()
     # The unknowns are the distances of α from its bound: C inside the margin, and 0 outside it.

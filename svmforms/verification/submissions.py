@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from .._util.parameters import require_number
-from .adapters import adapt
+from .adapters import Submission, adapt
 from .cases import FIXED
 from .collecting import Collection
 from .conditions import has_conditions
@@ -70,6 +70,7 @@ def _helpers(paths: dict[str, Path], reports: dict[str, VerificationReport]) -> 
     top = PurePosixPath(os.path.commonpath(list(map(str, folders.values())) or ["."]))
     shared = {path.parent for name, path in paths.items() if folders[name] == top and name.endswith("/" + path.name)}
     shared |= {path.parent for name, path in paths.items() if name == path.name}
+    imports = {name: set(IMPORTED.findall(_source(path))) for name, path in paths.items()}
     found = {}
     for name, path in paths.items():
         for other in (other for other in paths if paths[other].parent == path.parent):
@@ -78,7 +79,7 @@ def _helpers(paths: dict[str, Path], reports: dict[str, VerificationReport]) -> 
             signs = [
                 path.parent not in shared,  # a student's own folder
                 reports[name].unsupported.startswith(NO_SOLVER),
-                path.stem in IMPORTED.findall(_source(paths[other])),
+                path.stem in imports[other],
             ]
             if sum(signs) >= 2:
                 found[name] = f"it goes with {other}"
@@ -139,8 +140,8 @@ def _not_imported(message: str, detail: str, options: VerifierOptions) -> Verifi
     return VerificationReport((Failure("import", f"cannot be imported: {message}", detail, options),), 0, options)
 
 
-def _judge(solver: object, options: VerifierOptions, note: Note) -> VerificationReport:
-    return run_cases(solver, options, lambda so_far, call: note((so_far, call)))  # type: ignore[arg-type]
+def _judge(solver: Submission, options: VerifierOptions, note: Note) -> VerificationReport:
+    return run_cases(solver, options, lambda so_far, call: note((so_far, call)))
 
 
 def _judge_file(path: Path, function: str | None, options: VerifierOptions, note: Note) -> VerificationReport:

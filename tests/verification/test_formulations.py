@@ -10,9 +10,10 @@ import svmforms as sf
 from svmforms.verification.adapters import adapt
 from svmforms.verification.calling import Caller
 from svmforms.verification.cases import cases
+from svmforms.verification.conditions import judge_primal
 from svmforms.verification.families import Family
 from svmforms.verification.options import VerifierOptions
-from svmforms.verification.suiting import cases_for
+from svmforms.verification.suiting import _cases_for, cases_for
 
 from .formulations import FAULTY, SOUND, ElasticNet, right
 
@@ -21,7 +22,7 @@ from .formulations import FAULTY, SOUND, ElasticNet, right
 def sample(formulation, kernels):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("svmforms.verification.suiting.cases", lambda *level: cases(*level)[:14] + cases(*level)[21:22])
-        patch.setattr("svmforms.verification.suiting._cases_for", sf.verification.suiting._cases_for.__wrapped__)
+        patch.setattr("svmforms.verification.suiting._cases_for", _cases_for.__wrapped__)
         return cases_for(Family.of(formulation), 0, False, kernels, False)
 
 
@@ -72,6 +73,13 @@ def test_a_report_names_the_formulation_and_its_code_repeats_the_call():
 def test_a_setting_that_the_solver_does_not_take_keeps_its_value():
     family = adapt(lambda X, y, C, tol=1e-3: None, ElasticNet(sparsity=2)).family
     assert (family.arguments, family.settings(C=5)) == (("C",), {"C": 5, "sparsity": 2})
+
+
+@pytest.mark.parametrize("formulation", [sf.Penalised, sf.HardMargin, sf.Nu, sf.EpsilonSVR])
+def test_a_wild_answer_is_not_excused_as_rounding(formulation):
+    for case in sample(formulation, False)[:3]:
+        assert judge_primal(case, case.solution.w * 1e20, case.solution.b * 1e20, 3e-3)
+        assert judge_primal(case, 0 * case.solution.w, 1e20, 3e-3).condition not in ("b", "sign of b")
 
 
 def test_one_class_needs_no_y():

@@ -11,7 +11,7 @@ from svmforms.verification.collecting import Collection, collect
 from .students import simplified_smo
 
 RIGHT = "from svmforms import textbook_smo as solve\n"
-NEEDS_DATA = f"assert open('data.csv').read() == '1,2'\n{RIGHT}"
+NEEDS_DATA = f"assert open('data.csv').read() + open('teacher.txt').read() == '1,2,3'\n{RIGHT}"
 ONLY_CLASS = """
 from svmforms import textbook_smo
 def clip(value, low, high): ...
@@ -65,7 +65,7 @@ def test_every_file_of_an_export_is_graded_or_listed(tmp_path, capsys):
     skipped = {
         "ada_12_35_data.csv": "1,2",
         "Brian B_7_assignsubmission_file_/helpers.py": "def clip(value, low, high): ...",
-        "report.pdf": "",
+        "teacher.txt": ",3",
         "broken.zip": "no zip",
         "../outside.py": RIGHT,
         str(tmp_path / "absolute.py"): RIGHT,
@@ -105,7 +105,8 @@ def test_the_unpacked_size_is_limited_across_nested_zips(tmp_path):
     [
         ("import svmforms as sf\ndef smo(K, y, C): return sf.textbook_smo(K, y, C)[0], 0", 5, 9),
         (
-            "import os, svmforms as sf\ndef smo(K, y, C): return os.abort() if len(y) > 20 else sf.textbook_smo(K, y, C)",
+            "import os, svmforms as sf\n"
+            "def smo(K, y, C): return os.abort() if len(y) > 20 else sf.textbook_smo(K, y, C)",
             1,
             6,
         ),

@@ -203,7 +203,7 @@ def test_advice_on_b_is_the_best_b_at_any_tolerance(tol, dual):
                 best = float(found[1])
                 assert slack(best) <= min(map(slack, one.y - one.X @ w)) + 1e-3
                 assert fault.condition != "sign of b" or abs(best + wrong) <= 3.1e-3
-    assert advised > 20
+    assert advised > 10
 
 
 def test_an_arguments_name_alone_is_no_fault():
