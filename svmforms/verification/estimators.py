@@ -164,4 +164,5 @@ def _set(model: Model, arguments: Settings) -> None:
     if hasattr(model, "get_params"):
         model.set_params(**changes)
     else:
-        vars(model).update(changes)
+        for key, value in changes.items():
+            setattr(model, key, value)
