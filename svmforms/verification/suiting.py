@@ -92,8 +92,10 @@ def _variants(family: Family, base: Case, number: int) -> Iterator[Case]:
     else:
         for data in (base, _separated(base, family.intercept)):
             most = _most_slack(data.y)
-            if "budget" in family.varied:  # one in seven tries no slack, and one in thirteen has enough for w = 0
-                ends = [0.0] * (number % 7 == 6) + [1.5] * (number % 13 == 12)
+            if "budget" in family.varied:
+                # One in thirteen has enough for w = 0. One strict case in seven has a budget of 0, which leaves no
+                # strictly feasible point, as interior-point methods need.
+                ends = [0.0] * (base.strict and number % 7 == 6) + [1.5] * (number % 13 == 12)
                 yield from (posed(data, budget=share * most) for share in (*ends, *shares))
             elif family.is_a("Nu"):
                 yield from (_with_small_C(posed(data, nu=share * most / rows)) for share in shares)
