@@ -14,8 +14,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, LinearSVC
 
 import svmforms as sf
-from svmforms.verification.calling import Caller, Options
+from svmforms.verification.adapters import adapt
+from svmforms.verification.calling import Caller
 from svmforms.verification.cases import cases
+from svmforms.verification.options import VerifierOptions
 
 
 class NoClaim(Exception):
@@ -65,7 +67,7 @@ SOLVERS = {
 
 def claims(solver, problems):
     """For each case where it claims success: whether that is true, and the objective of its answer."""
-    call, found = Caller(solver, Options("primal", strict=True, timeout=np.inf)), {}
+    call, found = Caller(adapt(solver), VerifierOptions("primal", strict=True, timeout=np.inf)), {}
     for case in problems:
         _, fault, answer, _ = call(case)
         if answer is not None:

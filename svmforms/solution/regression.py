@@ -9,6 +9,7 @@ from .._util.frames import GivenSamples
 from ..certificates.verdict import Verdict
 from ..core.pieces import middle
 from ..core.samples import Samples
+from ..core.tolerances import MARGIN_TOLERANCE
 from ..formulations.base import Formulation
 from ..formulations.regression.nu_svr import NuSVR
 from .base import Solution
@@ -36,6 +37,9 @@ class RegressionSolution(Solution):
         self.epsilon_interval = (epsilon, epsilon)
         if isinstance(formulation, NuSVR) and verdict.point is not None:
             self.epsilon_interval = formulation.tube(verdict.point)
+            allowance = formulation.C * formulation.nu * samples.size
+            if (spent := float(np.abs(self.alpha).sum())) > allowance * (1 + MARGIN_TOLERANCE):
+                self.alpha = self.alpha * (allowance / spent)  # as the dual bound did, which costs nothing where w = 0
         self.epsilon = middle(*self.epsilon_interval)
 
     @property
