@@ -1,52 +1,95 @@
-"""Time svmforms beside its peers, in one run, and print the table in Markdown.
+"""Time svmforms beside its peers, in one run, and print the tables of docs/benchmarks.md.
 
-    python -m experiments.benchmark [PART ...]
-
-It needs the `bench` extra and the real data, and a machine with nothing else to do. Our times include the input
-checks and the certificate, at the default gap of 1e-6. The peers run at their default tolerances.
+It needs the `bench` extra, the real data, LIBSVM's and LIBLINEAR's programs, and a machine with nothing else to do.
+Each case's own line goes to the standard error as it is measured.
 """
 
+import argparse
 import sys
 import warnings
 
-import svmforms as sf
+import numpy as np
+from matplotlib.figure import Figure
+
+from svmforms.visual import style
 
 from .. import figures
-from . import declarative, fits, linear, resources
+from . import fits, resources, workflows
+from .contests import contest, in_process
+from .timing import geometric_mean
 
-PARTS = [fits.seven, fits.others, fits.estimator, fits.mnist, fits.prediction, fits.selection, fits.searches]
-PARTS += [declarative.one_solve, declarative.sweeps, declarative.path]
-PARTS += [linear.tall, linear.wide, linear.nystroem, linear.sequences]
-NAMES = [*(part.__name__ for part in PARTS), "resources", "plot"]
+REPORTED_SEED = 2027  # the constants in the solvers were tuned on seed 0
+CONTESTS = [fits.two_classes, fits.classes, fits.other_forms, fits.dense, fits.text, fits.l1]
+IN_PROCESS = [fits.public, fits.precomputed]
+WORKFLOWS = [
+    workflows.selection,
+    workflows.leave_one_out,
+    workflows.prediction,
+    workflows.spectrum,
+    workflows.declarative,
+]
+KINDS = {kind.__name__: kind for kind in (*CONTESTS, *IN_PROCESS, *WORKFLOWS)}
 
 
-def main(wanted):
-    if unknown := set(wanted) - set(NAMES):
-        sys.exit(f"unknown part {unknown.pop()}: choose from {', '.join(NAMES)}")
+def measured(kind, seed):
+    drawn = kind(np.random.default_rng(seed))
+    if kind not in WORKFLOWS:
+        drawn = contest(drawn) if kind in CONTESTS else (result for fit in drawn for result in in_process(fit))
+    for result in drawn:
+        times = f"{result.ours:.3g} s at {result.our_gap:.0e}, {result.peer} {result.theirs:.3g} s at {result.their_gap:.0e}"
+        print(f"{result.ratio:7.2f}  {result.case}, {result.interface}: {times}", file=sys.stderr, flush=True)
+        yield result
+
+
+def row(title, results):
+    called = [result for result in results if result.interface != "command"]
+    ratios = [result.ratio for result in called]
+    commands = " and ".join(f"{result.ratio:.2g}" for result in results if result.interface == "command")
+    gaps = [result.their_gap for result in called if np.isfinite(result.their_gap)]
+    their_gaps = f"{np.median(gaps):.0e}, up to {max(gaps):.0e}" if gaps else ""
+    cells = f"**{geometric_mean(ratios):.3g}**", f"{min(ratios):.2g} to {max(ratios):.3g}", commands, their_gaps
+    return f"| {title} | {len({result.case for result in called})} | {' | '.join(cells)} |"
+
+
+def picture(results):
+    figure = Figure(figsize=(8, 0.36 * len(results) + 0.9), layout="constrained")
+    axes = figure.subplots()
+    for height, own in enumerate(results.values()):
+        ratios = [result.ratio for result in own if result.interface != "command"]
+        axes.plot(ratios, [height] * len(ratios), "o", color=style.PALETTE[0], alpha=0.35, markeredgewidth=0)
+        axes.plot(geometric_mean(ratios), height, "|", color=style.INK, markersize=15, markeredgewidth=2)
+    axes.axvline(1, color=style.GREY, linewidth=1)
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set_xlabel("The fastest peer's time over ours: each case, and their geometric mean")
+    axes.set_yticks(range(len(results)), [title.replace("`", "") for title in results])
+    axes.invert_yaxis()
+    axes.grid(axis="y", color=style.FAINT)
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(KINDS)} and resources (default: all)")
+    parser.add_argument("--seed", type=int, default=REPORTED_SEED, help="which draws the shapes and the data")
+    args = parser.parse_args()
+    if unknown := set(args.parts) - {*KINDS, "resources"}:
+        parser.error(f"there is no part {unknown.pop()!r}")
     warnings.simplefilter("ignore")
-    print("| Work | Ours, s | Peer | Peer, s | Ratio | Target | Gaps and notes |\n|---|--:|---|--:|--:|--:|---|")
-    for part in PARTS:
-        for line in part() if part.__name__ in wanted else ():
-            target = f"{line.target:.2g}" + ("" if line.ratio >= line.target else " **missed**")
-            cells = (
-                line.work,
-                f"{line.ours:.3g}",
-                line.peer,
-                f"{line.theirs:.3g}",
-                f"{line.ratio:.3g}",
-                target,
-                line.note,
-            )
-            print("|", " | ".join(cells), "|", flush=True)
-    if "resources" in wanted:
-        print("\n| Resource | Measured |\n|---|---|")
-        for fact in resources.facts():
-            print("|", " | ".join(fact), "|", flush=True)
-    if "plot" in wanted:
-        axes = sf.plots.gap_against_time(fits.gap_against_time())
-        axes.set_title("magic04, RBF, C = 10: each point is one whole fit")
-        figures.save(axes.figure, "gap-against-time")
+    print("| Work | Cases | Ratio | Range | The command | The peer's gap |\n|---|--:|--:|---|---|---|")
+    results = {}
+    for name, kind in KINDS.items():
+        if name in args.parts or not args.parts:
+            results[kind.__doc__] = list(measured(kind, args.seed))
+            print(row(kind.__doc__, results[kind.__doc__]), flush=True)
+    if not args.parts:
+        figures.save(picture(results), "speed")
+    if "resources" in args.parts or not args.parts:
+        print("\n| Work | Seconds | Megabytes |\n|---|--:|--:|")
+        for name, seconds, megabytes in resources.facts(args.seed):
+            print(f"| {name} | {seconds:.2g} | {'' if np.isnan(megabytes) else f'{megabytes:,.0f}'} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or NAMES)
+    main()

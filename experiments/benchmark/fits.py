@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import minmax_scale, scale
 
 import svmforms as sf
 
@@ -38,7 +39,7 @@ class Fit:
 
     def peers(self):
         if isinstance(self.kernel, sf.Linear):
-            return linear_peers(self.formulation, not sparse.issparse(self.X))
+            return linear_peers(self.formulation, self.X)
         share = 2 / self.classes if self.classes and self.multiclass == "ovo" else 1
         return kernel_peers(self.formulation, self.kernel, len(self.X) * share, self.multiclass)
 
@@ -111,3 +112,23 @@ def other_forms(rng):
         yield Fit(sf.OneClass(float(rng.choice((0.05, 0.1, 0.5)))), X, None, kernel)
         yield Fit(sf.Nu(0.5), X, y, kernel)
         yield Fit(sf.Nu(0.1), X, y, kernel)
+
+
+def public(_):
+    """Seven public sets, RBF, used in tuning"""
+    settings = {"heart_scale": (1, 1 / 13), "svmguide1": (2, 2), "magic04": (10, 0.1), "ijcnn1": (32, 2)}
+    settings |= {"a9a": (1, 0.05), "w8a": (8, 0.05), "mnist": (10, 0.02)}
+    for name, (C, gamma) in settings.items():
+        data = sf.datasets.load(name)
+        X, y = data.X.toarray() if sparse.issparse(data.X) else data.X, data.y
+        if name == "mnist":
+            X, y = X[:5000].reshape(5000, -1) / 255, y[:5000] % 2
+        X = minmax_scale(X, (-1, 1)) if name == "svmguide1" else scale(X) if name == "magic04" else X
+        yield Fit(sf.Penalised(C), X, y, sf.RBF(gamma))
+
+
+def precomputed(rng):
+    """A precomputed kernel"""
+    for n in tenfold(rng, 400, 500):
+        X, y = problems.clusters(rng, n, 10)
+        yield Fit(sf.Penalised(10.0), sf.RBF(0.1)(X), y, sf.Precomputed())

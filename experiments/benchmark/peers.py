@@ -4,13 +4,16 @@ from functools import partial
 
 import numpy as np
 import sklearn.svm
+from scipy import sparse
 from sklearn.multiclass import OneVsRestClassifier
 
 import svmforms as sf
 
 CACHE_MB = 2000
 MOST_LIBSVM_ROWS = 12_000  # of one problem. Beyond them it takes several times as long as Intel's, and minutes in all
+MOST_LIBLINEAR_ENTRIES = 10**7  # of dense data. Beyond them it takes longer than ReHLine, and minutes in all
 KERNELS = {sf.RBF: "rbf", sf.Polynomial: "poly", sf.Precomputed: "precomputed"}
+# In the order of LIBSVM's option -s.
 ESTIMATORS = {sf.Penalised: "SVC", sf.Nu: "NuSVC", sf.EpsilonSVR: "SVR", sf.NuSVR: "NuSVR", sf.OneClass: "OneClassSVM"}
 
 
@@ -28,12 +31,14 @@ def kernel_peers(formulation, kernel, rows, multiclass="ovo"):
     libraries = {"Intel": sklearnex.svm} if kind != "precomputed" and hasattr(sklearnex.svm, name) else {}
     if rows <= MOST_LIBSVM_ROWS or not libraries:
         libraries["LIBSVM"] = sklearn.svm
-    make = {peer: partial(getattr(library, name), kernel=kind, cache_size=CACHE_MB) for peer, library in libraries.items()}
+    make = {
+        peer: partial(getattr(library, name), kernel=kind, cache_size=CACHE_MB) for peer, library in libraries.items()
+    }
     wrap = OneVsRestClassifier if multiclass == "ovr" else lambda model: model
     return {peer: wrap(model(**settings)) for peer, model in make.items()}
 
 
-def linear_peers(formulation, is_dense):
+def linear_peers(formulation, X):
     """LIBLINEAR and, for dense data, ReHLine. Both penalise b, which makes their problem the easier."""
     C = formulation.C
     if isinstance(formulation, sf.L1):  # it has no 1-norm with the hinge, so it gets its own smooth loss
@@ -47,7 +52,9 @@ def linear_peers(formulation, is_dense):
     else:
         liblinear = sklearn.svm.LinearSVC(C=C, loss="hinge", random_state=0)
         loss = {"name": "svm"}
-    return {"LIBLINEAR": liblinear} | ({"ReHLine": ReHLine(loss, C)} if is_dense else {})
+    if sparse.issparse(X):
+        return {"LIBLINEAR": liblinear}
+    return {"ReHLine": ReHLine(loss, C)} | ({"LIBLINEAR": liblinear} if X.size <= MOST_LIBLINEAR_ENTRIES else {})
 
 
 class ReHLine:
@@ -65,3 +72,18 @@ class ReHLine:
         self.coef_ = np.ravel(model.coef_)
         self.intercept_ = float(np.ravel(model.intercept_)[0])
         return self
+
+
+def peer_command(formulation, kernel):
+    """LIBLINEAR's or LIBSVM's own program, with its options for this problem."""
+    kind = type(formulation)
+    options = {"-c": getattr(formulation, "C", 1), "-p": getattr(formulation, "epsilon", 0.1)}
+    if isinstance(kernel, sf.Linear):
+        program = "liblinear-train"
+        options |= {"-s": {sf.SquaredHinge: 1, sf.Penalised: 3, sf.L1: 5, sf.EpsilonSVR: 13}[kind], "-B": 1}
+    else:
+        program = "svm-train"
+        options |= {"-s": list(ESTIMATORS).index(kind), "-n": getattr(formulation, "nu", 0.5), "-m": CACHE_MB}
+        options |= {"-t": 2 if isinstance(kernel, sf.RBF) else 1, "-g": kernel.gamma}
+        options |= {"-d": getattr(kernel, "degree", 3), "-r": getattr(kernel, "coef0", 0)}
+    return [program, "-q", *(word for option in options.items() for word in option)]

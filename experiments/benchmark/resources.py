@@ -1,62 +1,66 @@
-"""Memory, compile time and start-up, each measured in a new process."""
+"""Time and memory where there is no peer to compare with, each measured in a new process."""
 
 import os
-import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
-from .timing import timed
+import numpy as np
+
+from . import problems
+from .timing import command, run, timed
 
 JOB = """
-import time, svmforms as sf
-from experiments.benchmark.timing import peer, synthetic
+import time, numpy as np, svmforms as sf
+from experiments.benchmark import peers, problems
 def peak():
     return int(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1]) / 1e3
-X, y = synthetic({n}, {p})
-kernel = sf.RBF(1 / {p})
+rng = np.random.default_rng({seed})
+X, y = problems.{data}
 job = lambda X, y: {job}
-job(X[:{warm}], y[:{warm}])
+job(X[: min(2000, len(y) // 5)], y[: min(2000, len(y) // 5)])
 before, start = peak(), time.perf_counter()
 job(X, y)
 print(time.perf_counter() - start, peak() - before)
 """
-TENFOLD = {
-    "The path, linear": ("sf.regularisation_path(X, y)", 300),
-    "The path, RBF": ("sf.regularisation_path(X, y, kernel=kernel)", 300),
-    "OSQP, linear": ("sf.solve(sf.Penalised(), X, y, solver='osqp')", 2000),
-    "OSQP, the dual with RBF": ("sf.solve(sf.KernelDual(), X, y, kernel=kernel, solver='osqp')", 300),
-    "`exact()`, linear": ("sf.solve(sf.Penalised(), X, y).exact()", 20),
-    "SMO, RBF": ("sf.solve(sf.Penalised(), X, y, kernel=kernel)", 10_000),
+RBF = "kernel=sf.RBF(1 / X.shape[1])"
+INTEL = "peers.kernel_peers(sf.Penalised(), sf.RBF(1 / X.shape[1]), 10**6)['Intel'].fit(X, y)"
+JOBS = {
+    "An RBF fit, 60,000 × 10": ("clusters(rng, 60_000, 10)", f"sf.SVMClassifier({RBF}).fit(X, y)"),
+    "The same by Intel's": ("clusters(rng, 60_000, 10)", INTEL),
+    "An RBF fit, 15,000 × 300": ("clusters(rng, 15_000, 300)", f"sf.SVMClassifier({RBF}).fit(X, y)"),
+    "`compare`, RBF, 1,500 × 10": ("clusters(rng, 1500, 10)", f"sf.compare(X, y, {RBF})"),
+    "The path, RBF, 300 × 10": ("clusters(rng, 300, 10)", f"sf.regularisation_path(X, y, {RBF})"),
+    "The path, RBF, 3,000 × 10": ("clusters(rng, 3000, 10)", f"sf.regularisation_path(X, y, {RBF})"),
+    "The path, linear, 3,000 × 10": ("clusters(rng, 3000, 10)", "sf.regularisation_path(X, y)"),
+    "OSQP, linear, 20,000 × 10": ("clusters(rng, 20_000, 10)", "sf.solve(sf.Penalised(), X, y, solver='osqp')"),
+    "`exact()`, linear, 200 × 10": ("clusters(rng, 200, 10)", "sf.solve(sf.Penalised(), X, y).exact()"),
+} | {
+    f"`{kernel}`, 25,000 strings of 60": ("dna(rng, 25_000)", f"sf.solve(sf.Penalised(), X, y, kernel=sf.{kernel})")
+    for kernel in ("Spectrum(8)", "WeightedDegree(8)")
 }
-SOLVE = "import numpy as np, svmforms as sf; X = np.random.default_rng(0).normal(size=({}, 9)); "
-SOLVE += "sf.solve(sf.Penalised(), X, X[:, 0] > 0, kernel=sf.RBF())"
+FITS = """
+import numpy as np, svmforms as sf
+for n in (100, 3000):
+    X = np.random.default_rng(0).normal(size=(n, 9))
+    sf.solve(sf.Penalised(), X, X[:, 0] > 0, kernel=sf.RBF())
+"""
 
 
-def python(*arguments, **environment):
-    command = [sys.executable, *arguments]
-    return subprocess.run(command, env=os.environ | environment, check=True, capture_output=True, text=True).stdout
+def python(code, **environment):
+    return run(sys.executable, "-c", code, env=os.environ | environment)
 
 
-def measured(job, n, p=10):
-    """Seconds, and the megabytes added to the peak, once the code is loaded."""
-    return [
-        float(word) for word in python("-c", JOB.format(job=job, n=n, p=p, warm=min(2000, max(10, n // 5)))).split()
-    ]
-
-
-def facts():
-    """Pairs of what was measured and the result."""
-    for n, p in [(60_000, 10), (15_000, 300)]:
-        models = "sf.SVMClassifier(kernel=kernel)", "peer('Intel', 1, kernel)"
-        ours, theirs = (measured(f"{model}.fit(X, y)", n, p)[1] for model in models)
-        sizes = f"the data are {n * p * 8e-6:.0f} MB and K would be {n * n * 8e-6:,.0f} MB"
-        yield f"Peak memory added by an RBF fit, {n:,} × {p}", f"{ours:.0f} MB (Intel {theirs:,.0f} MB); {sizes}"
-    for name, (job, n) in TENFOLD.items():
-        runs = ("{:.2g} s and {:.0f} MB".format(*measured(job, rows)) for rows in (n, 10 * n))
-        yield f"{name}, {n:,} and then {10 * n:,} rows × 10", ", then ".join(runs)
-    both = SOLVE.format(100) + "; " + SOLVE.format(3000)
-    with tempfile.TemporaryDirectory() as empty:
-        first, later = (timed(lambda: python("-c", both, NUMBA_CACHE_DIR=empty), budget)[1] for budget in (0, 1))
-    yield "Compiling, once, for a small and a large RBF fit", f"{first - later:.1f} s"
-    yield "A new process that imports the package and makes those fits", f"{later:.2f} s"
-    yield "`svmforms --help`", f"{timed(lambda: python('-m', 'svmforms', '--help'))[1]:.2f} s"
+def facts(seed):
+    """What was measured, its seconds, and the megabytes that it added to the peak once the code was loaded."""
+    for name, (data, job) in JOBS.items():
+        yield name, *map(float, python(JOB.format(seed=seed, data=data, job=job)).split())
+    with tempfile.TemporaryDirectory() as folder:
+        first, later = (timed(lambda: python(FITS, NUMBA_CACHE_DIR=folder))[1] for _ in range(2))
+        yield "Compiling, once, for a small and a large RBF fit", first - later, np.nan
+        yield "A new process that imports the package and makes those fits", later, np.nan
+        data, model = Path(folder, "data.csv"), Path(folder, "model.npz")
+        table = np.column_stack(problems.clusters(np.random.default_rng(seed), 300, 4))
+        np.savetxt(data, table, "%g", ",", header="a,b,c,d,label", comments="")
+        command("fit", data, "-o", model, "--kernel", "rbf")
+        yield "`svmforms predict`, 300 rows, whole process", timed(lambda: command("predict", model, data))[1], np.nan
