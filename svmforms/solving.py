@@ -183,7 +183,8 @@ def _attempt(task: Task, solver: Solver, finish: bool, answer: Candidate | None 
     verdict = own = _judged(task, answer)
     if own.accepted:  # a tiny gap can hide an error in a search's scalar, or in a w that is carried apart from α
         is_exact = own.to_rounding and isinstance(task.form, BoxDual) and answer.w is None
-        wanted = not is_exact and task.worth_polishing(answer, solver)
+        may_be_zero = finish and task.samples.gram.features is not None and own.leaves_w_open
+        wanted = may_be_zero or (not is_exact and task.worth_polishing(answer, solver))
     else:
         wanted = finish
     if wanted and seconds_left() and (answer := polished(task, own.candidate)) is not own.candidate:

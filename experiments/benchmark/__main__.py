@@ -36,8 +36,9 @@ def measured(kind, seed):
     if kind not in WORKFLOWS:
         drawn = contest(drawn) if kind in CONTESTS else (result for fit in drawn for result in in_process(fit))
     for result in drawn:
-        times = f"{result.ours:.3g} s at {result.our_gap:.0e}, {result.peer} {result.theirs:.3g} s at {result.their_gap:.0e}"
-        print(f"{result.ratio:7.2f}  {result.case}, {result.interface}: {times}", file=sys.stderr, flush=True)
+        ours = f"{result.ours:.3g} s at {result.our_gap:.0e}"
+        theirs = f"{result.peer} {result.theirs:.3g} s at {result.their_gap:.0e}"
+        print(f"{result.ratio:7.2f}  {result.case}, {result.interface}: {ours}, {theirs}", file=sys.stderr, flush=True)
         yield result
 
 

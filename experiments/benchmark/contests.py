@@ -1,6 +1,8 @@
 """Timing a fit beside its peers: through `solve`, through an estimator, and through the command."""
 
+import multiprocessing
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,7 @@ from sklearn.datasets import dump_svmlight_file
 import svmforms as sf
 
 from .peers import peer_command, settings_of
-from .timing import Result, command, run, timed
+from .timing import REPEATED_UNDER, Result, command, run, timed
 
 SLOW = 4.0  # seconds: a fit that takes longer is timed through one interface, since they differ by milliseconds
 
@@ -26,7 +28,11 @@ def contest(fits):
 
 
 def in_process(fit):
-    runs = {name: timed(lambda: peer.fit(fit.X, fit.y)) for name, peer in fit.peers().items()}
+    runs = {}
+    for name, peer in fit.peers().items():
+        best = min((seconds for _, seconds in runs.values()), default=0)
+        if best < REPEATED_UNDER or _finishes_within(best, partial(peer.fit, fit.X, fit.y)):
+            runs[name] = timed(lambda: peer.fit(fit.X, fit.y))
     peer = min(runs, key=lambda name: runs[name][1])
     model, theirs = runs[peer]
     estimator, ours = timed(lambda: fit.estimator().fit(fit.X, fit.y))
@@ -34,6 +40,16 @@ def in_process(fit):
     yield Result(str(fit), "estimator", ours, peer, theirs, *gaps)
     if fit.classes <= 2 and ours < SLOW:
         yield Result(str(fit), "solve", timed(fit.solve)[1], peer, theirs, *gaps)
+
+
+def _finishes_within(seconds, function):
+    """A second peer can take minutes, so it is stopped once it has lost to the first."""
+    process = multiprocessing.get_context("fork").Process(target=function)
+    process.start()
+    process.join(seconds)
+    finished = not process.is_alive()
+    process.kill()
+    return finished
 
 
 def peer_gap(model, fit, ours):

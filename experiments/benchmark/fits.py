@@ -40,8 +40,7 @@ class Fit:
     def peers(self):
         if isinstance(self.kernel, sf.Linear):
             return linear_peers(self.formulation, self.X)
-        share = 2 / self.classes if self.classes and self.multiclass == "ovo" else 1
-        return kernel_peers(self.formulation, self.kernel, len(self.X) * share, self.multiclass)
+        return kernel_peers(self.formulation, self.kernel, self.multiclass)
 
 
 def tenfold(rng, low, high):

@@ -10,8 +10,6 @@ from sklearn.multiclass import OneVsRestClassifier
 import svmforms as sf
 
 CACHE_MB = 2000
-MOST_LIBSVM_ROWS = 12_000  # of one problem. Beyond them it takes several times as long as Intel's, and minutes in all
-MOST_LIBLINEAR_ENTRIES = 10**7  # of dense data. Beyond them it takes longer than ReHLine, and minutes in all
 KERNELS = {sf.RBF: "rbf", sf.Polynomial: "poly", sf.Precomputed: "precomputed"}
 # In the order of LIBSVM's option -s.
 ESTIMATORS = {sf.Penalised: "SVC", sf.Nu: "NuSVC", sf.EpsilonSVR: "SVR", sf.NuSVR: "NuSVR", sf.OneClass: "OneClassSVM"}
@@ -21,16 +19,15 @@ def settings_of(formulation):
     return {name: value for name, value in formulation.get_params().items() if name != "intercept"}
 
 
-def kernel_peers(formulation, kernel, rows, multiclass="ovo"):
-    """LIBSVM and Intel's extension, unfitted, by name. `rows` are those of the largest problem that they will solve."""
+def kernel_peers(formulation, kernel, multiclass="ovo"):
+    """LIBSVM and Intel's extension, unfitted, by name."""
     import sklearnex.svm
 
     name = ESTIMATORS[type(formulation)]
     kind = KERNELS[type(kernel)]
     settings = settings_of(formulation) | ({} if kind == "precomputed" else kernel.get_params())
     libraries = {"Intel": sklearnex.svm} if kind != "precomputed" and hasattr(sklearnex.svm, name) else {}
-    if rows <= MOST_LIBSVM_ROWS or not libraries:
-        libraries["LIBSVM"] = sklearn.svm
+    libraries["LIBSVM"] = sklearn.svm
     make = {
         peer: partial(getattr(library, name), kernel=kind, cache_size=CACHE_MB) for peer, library in libraries.items()
     }
@@ -54,7 +51,7 @@ def linear_peers(formulation, X):
         loss = {"name": "svm"}
     if sparse.issparse(X):
         return {"LIBLINEAR": liblinear}
-    return {"ReHLine": ReHLine(loss, C)} | ({"LIBLINEAR": liblinear} if X.size <= MOST_LIBLINEAR_ENTRIES else {})
+    return {"ReHLine": ReHLine(loss, C), "LIBLINEAR": liblinear}
 
 
 class ReHLine:

@@ -24,7 +24,7 @@ job(X, y)
 print(time.perf_counter() - start, peak() - before)
 """
 RBF = "kernel=sf.RBF(1 / X.shape[1])"
-INTEL = "peers.kernel_peers(sf.Penalised(), sf.RBF(1 / X.shape[1]), 10**6)['Intel'].fit(X, y)"
+INTEL = "peers.kernel_peers(sf.Penalised(), sf.RBF(1 / X.shape[1]))['Intel'].fit(X, y)"
 JOBS = {
     "An RBF fit, 60,000 × 10": ("clusters(rng, 60_000, 10)", f"sf.SVMClassifier({RBF}).fit(X, y)"),
     "The same by Intel's": ("clusters(rng, 60_000, 10)", INTEL),

@@ -42,7 +42,7 @@ def prediction(rng):
     X, y = problems.clusters(rng, between(rng, 5000, 10_000), between(rng, 8, 30))
     problem = sf.Penalised(1.0), sf.RBF(1 / X.shape[1])
     ours = sf.SVMClassifier(*problem).fit(X, y)
-    peers = {name: peer.fit(X, y) for name, peer in kernel_peers(*problem, len(X)).items()}
+    peers = {name: peer.fit(X, y) for name, peer in kernel_peers(*problem).items()}
     for rows in (1, 100_000):
         new = X[np.arange(rows) % len(X)] + 0.01
         times = {name: timed(lambda: peer.predict(new))[1] for name, peer in peers.items()}

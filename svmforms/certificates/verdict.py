@@ -48,6 +48,11 @@ class Verdict:
         return max(self.certificate.gap, self.certificate.feasibility)
 
     @property
+    def leaves_w_open(self) -> bool:
+        """Whether the proof is too weak to tell this w from 0."""
+        return 1 <= self.certificate.w_error < np.inf
+
+    @property
     def to_rounding(self) -> bool:
         """Whether it is as good as float64 allows, even if the scores are tiny, with no α merely close to 0."""
         scores = self.classifier.scores

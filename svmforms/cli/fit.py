@@ -30,7 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--balanced", action="store_true", help="give each class the same total weight")
     add("--probability", action="store_true", help="calibrate class probabilities by cross-validation")
     add("--groups", metavar="COLUMN", help=f"for --probability, {GROUPS_HELP}")
-    add("--solver", default="auto", metavar="NAME", help="smo, coordinate, newton, interior, or any of cvxpy's (default: auto)")
+    add(
+        "--solver",
+        default="auto",
+        metavar="NAME",
+        help="smo, coordinate, newton, interior, or any of cvxpy's (default: auto)",
+    )
     add("--tol", type=float, default=1e-6, help="the relative duality gap to prove (default: 1e-6)")
     add("--time-limit", type=float, metavar="SECONDS", help="give up if there is no proof by then")
     add_kernel_arguments(parser)

@@ -34,6 +34,7 @@ class Settled(NamedTuple):
     coef: Array
     b: float
     certificate: Certificate
+    steps: int
 
 
 def batch_loss(formulation: Formulation) -> UnitLoss | None:
@@ -104,11 +105,14 @@ def _settle(
     member_rows = input_rows[members]
     signs = np.where(data.y[member_rows] == np.repeat([positive for _, positive in problems], sizes), 1.0, -1.0)
     batch = Batch.of(HeldMatrix.of(gram, rows), members, sizes, signs, data.weights[member_rows], loss)
-    beta = solve_batch(batch, tol)
+    beta, steps = solve_batch(batch, tol)
     certificates, intercepts, _ = judge_batch(batch, beta, input_rows, tol)
-    answers = zip(problems, _slices(batch.starts), intercepts.tolist(), certificates, strict=True)
     return [
-        (one, Settled(member_rows[own], beta[own], b, proof)) for one, own, b, proof in answers if proof is not None
+        (sides, Settled(member_rows[own], beta[own], b, certificate, taken))
+        for sides, own, b, certificate, taken in zip(
+            problems, _slices(batch.starts), intercepts.tolist(), certificates, steps.tolist(), strict=True
+        )
+        if certificate is not None
     ]
 
 

@@ -149,20 +149,29 @@ class Reduction:
 
     def _results(self, narrowed: Narrowed, starts: Iterator[Solution]) -> list[Settled | _Solved]:
         """Warm starts are taken in turn. Without them, small problems go in batches, and others side by side."""
-        scheme = self.scheme
         first = next(starts, None)
         if first is not None or len(self.problems) == 1:
             starts = starts if first is None else chain([first], starts)
             return [self._solved(narrowed, sides, next(starts, None)) for sides in self.problems]
-        results: dict[Sides, Settled | _Solved] = {}
-        if scheme.solver in ("auto", "smo"):
-            require_number("tol", scheme.tol)
-            results |= settle_small(narrowed.data, self.problems, scheme.formulation, scheme.tol)
+        results: dict[Sides, Settled | _Solved] = {**self._settled(narrowed.data)}
         left = [sides for sides in self.problems if sides not in results]
         jobs = [partial(self._solved, narrowed, sides, None) for sides in left]
         solved = side_by_side(jobs) if self._gains_from_threads() else [job() for job in jobs]
         results.update(zip(left, solved, strict=True))
         return [results[sides] for sides in self.problems]
+
+    def _settled(self, data: TrainingData) -> dict[Sides, Settled]:
+        scheme = self.scheme
+        require_number("tol", scheme.tol)
+        return (
+            settle_small(data, self.problems, scheme.formulation, scheme.tol)
+            if scheme.solver in ("auto", "smo")
+            else {}
+        )
+
+    def _solution(self, sides: Sides, samples: Samples, start: Candidate | None) -> Solution:
+        scheme = self.scheme
+        return solve_samples(scheme.formulation, samples, scheme.solver, scheme.tol, start=start)
 
     def _gains_from_threads(self) -> bool:
         """Whether the problems run only this package's code, and mostly outside Python, in little memory each."""
@@ -178,7 +187,7 @@ class Reduction:
         samples = self._samples(narrowed.data, *sides)
         start = None if earlier is None else start_from(earlier, scheme.formulation, samples)
         try:
-            solution = solve_samples(scheme.formulation, samples, scheme.solver, scheme.tol, start=start)
+            solution = self._solution(sides, samples, start)
         except SVMError as error:
             labels = self.data.classes.tolist()
             negative, positive = sides

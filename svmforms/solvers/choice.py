@@ -61,12 +61,18 @@ def scout_for(chosen: Solver, task: Task) -> Coordinate | None:
     return scout if scout.cost(task) < scout.patience else None
 
 
+def smo_goes_first(task: Task) -> bool:
+    """Whether "auto" would begin with SMO."""
+    chosen = _cheapest(task)
+    return isinstance(chosen, SMO) and scout_for(chosen, task) is None
+
+
 def able(task: Task) -> Iterator[Solver]:
     """The solvers that take the task, in the order to try them after a failure."""
     if task.derived is None:
         names = ["clarabel", "highs" if task.program == "linear" else "osqp", "scs"]
     else:
-        names = ["interior", "smo", "newton", *(["highs"] if task.program == "linear" else []), "clarabel", "osqp"]
+        names = ["interior", "smo", *(["highs"] if task.program == "linear" else []), "clarabel", "osqp"]
     return (solver for solver in map(named, names) if solver.takes(task))
 
 

@@ -1,6 +1,7 @@
 """`SVC` and `NuSVC`: one two-class problem for each pair of classes."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,6 +16,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._util.arrays import Array
 from .._util.frames import GivenSamples
+from ..certificates.certificate import Certificate
+from ..core.candidate import Candidate
 from ..core.data import TrainingData
 from ..core.samples import Samples
 from ..errors import InputError
@@ -22,10 +25,11 @@ from ..formulations.base import Formulation
 from ..formulations.classification.hard_margin import HardMargin
 from ..formulations.classification.nu import Nu
 from ..formulations.classification.penalised import Penalised
+from ..learning.batches import Settled, Sides
 from ..learning.calibration import Calibration, log_probabilities
 from ..learning.held_out import held_out_leads, levelling_of
 from ..learning.multiclass import Reduction, Scheme
-from ..learning.scoring import in_blocks
+from ..learning.scoring import Functions, in_blocks
 from ..learning.weights import Narrowed
 from ..solution import Solution
 from .base import BaseSVM, unstretched
@@ -43,14 +47,31 @@ class _Pairs(Reduction):
         super().__init__(scheme, data)
         self.effort = effort
         self.multipliers = np.zeros((len(data.y), len(data.classes)))
+        self.spent: dict[Sides, tuple[int, Certificate]] = {}
 
-    def _solved(self, negative: int | None, positive: int, samples: Samples, earlier: Solution | None) -> Solution:
-        solution = self.effort.solve(self.scheme.formulation, samples)
-        assert negative is not None  # which stands for all the other classes
-        rows = solution.support
-        rivals = np.where(self.data.y[rows] == positive, negative, positive)
-        self.multipliers[rows, rivals] = unstretched(solution)[rows]
+    def solve(self, narrowed: Narrowed, starts: Iterator[Solution]) -> tuple[Functions, list[Certificate]]:
+        """The effort is told of the pairs in their order, whichever finished first."""
+        solved = super().solve(narrowed, starts)
+        for sides in self.problems:
+            self.effort.record(*self.spent[sides])
+        return solved
+
+    def _settled(self, data: TrainingData) -> dict[Sides, Settled]:
+        settled = super()._settled(data) if self.effort.limit is None else {}
+        for sides, answer in settled.items():
+            self._keep(sides, answer.rows, answer.coef, answer.steps, answer.certificate)
+        return settled
+
+    def _solution(self, sides: Sides, samples: Samples, start: Candidate | None) -> Solution:
+        solution, steps = self.effort.attempt(self.scheme.formulation, samples)
+        self._keep(sides, solution.support, unstretched(solution)[solution.support], steps, solution.certificate)
         return solution
+
+    def _keep(self, sides: Sides, rows: Array, coef: Array, steps: int, certificate: Certificate) -> None:
+        negative, positive = sides
+        assert negative is not None  # which stands for all the other classes
+        self.multipliers[rows, np.where(self.data.y[rows] == positive, negative, positive)] = coef
+        self.spent[sides] = steps, certificate
 
     def dual_coef(self, support: Array) -> Array:
         """αy, with a column for each of these rows and a row for each class but its own."""

@@ -15,7 +15,7 @@ from ..errors import InputError, NotCertified
 from ..formulations.base import Formulation
 from ..solution import Solution
 from ..solvers.base import Task
-from ..solvers.choice import choose
+from ..solvers.choice import smo_goes_first
 from ..solvers.smo import SMO, Run
 from ..solving import solve_samples
 
@@ -54,7 +54,17 @@ class Effort:
         self.certificates: list[Certificate] = []
 
     def solve(self, formulation: Formulation, samples: Samples) -> Solution:
-        """The optimum or, if none was proved, the best solution that was found."""
+        """`attempt`, and `record`."""
+        solution, steps = self.attempt(formulation, samples)
+        self.record(steps, solution.certificate)
+        return solution
+
+    def record(self, steps: int, certificate: Certificate) -> None:
+        self.steps.append(steps)
+        self.certificates.append(certificate)
+
+    def attempt(self, formulation: Formulation, samples: Samples) -> tuple[Solution, int]:
+        """The optimum or, if none was proved, the best solution that was found; and the steps of SMO."""
         smo = CountingSMO(self.cache_size, self.limit)
         try:
             solution = self._certified(formulation, samples, smo)
@@ -62,15 +72,13 @@ class Effort:
             if not isinstance(error.solution, Solution):
                 raise
             solution = error.solution
-        self.steps.append(smo.steps)
-        self.certificates.append(solution.certificate)
-        return solution
+        return solution, smo.steps
 
     def _certified(self, formulation: Formulation, samples: Samples, smo: CountingSMO) -> Solution:
         """SMO goes first if it is the fastest or its steps are limited. Unless they run out, "auto" takes over."""
         start = None
         is_unlimited = self.limit is None
-        if not is_unlimited or isinstance(choose("auto", Task.of(formulation, samples, self.tol)), SMO):
+        if not is_unlimited or smo_goes_first(Task.of(formulation, samples, self.tol)):
             try:
                 return solve_samples(formulation, samples, smo, self.tol, finish=is_unlimited, precise=False)
             except NotCertified as error:

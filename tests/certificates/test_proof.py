@@ -41,7 +41,7 @@ def test_no_claim_is_false(kind, data):
 def test_the_trials_would_notice_a_false_claim(monkeypatch):
     """With no allowance for rounding, the outlier gives "4 ≤ optimum ≤ 4"."""
     monkeypatch.setattr("svmforms.certificates.box.BoxJudge.examine", lambda self, *args: self.estimate(*args))
-    drawn = (proof_trials.drawn(np.random.default_rng(seed), sf.Penalised) for seed in range(30))
+    drawn = (proof_trials.drawn(np.random.default_rng(seed), sf.Penalised) for seed in range(100))
     assert any(proof_trials.outcome(problem).isupper() for problem in drawn)
 
 
@@ -172,9 +172,14 @@ def in_balls(solution, X, C):
             scores = (arb_mat(solution.kernel.features(checked).tolist()) * column(solution.w)).entries()
             norm2 = sum(arb(value) ** 2 for value in solution.w)
         slack = sum((1 - y * (score + solution.b)).max(arb(0)) for y, score in zip(signs, scores, strict=True))
-        sums = {y: sum(arb(a) for a in solution.alpha[signs == y]) for y in (1, -1)}
-        beta = column(y * a * sums[1].min(sums[-1]) / sums[y] for y, a in zip(signs, solution.alpha, strict=True))
-        return norm2 / 2 + C * slack, 2 * sums[1].min(sums[-1]) - (beta.transpose() * K * beta)[0, 0] / 2
+
+        def bound(alpha):
+            sums = {y: sum(arb(a) for a in alpha[signs == y]) for y in (1, -1)}
+            beta = column(y * a * sums[1].min(sums[-1]) / sums[y] for y, a in zip(signs, alpha, strict=True))
+            return 2 * sums[1].min(sums[-1]) - (beta.transpose() * K * beta)[0, 0] / 2
+
+        repaired = signs * solution._pieces.make_feasible(signs * solution.alpha, 0.0)  # another α, so another bound
+        return norm2 / 2 + C * slack, bound(solution.alpha).max(bound(repaired))
 
 
 def other_kernels():

@@ -115,7 +115,7 @@ def test_a_dear_kernel_is_computed_once_if_it_fits(labels, monkeypatch):
     monkeypatch.setattr(stored, "EXPENSIVE", 0)
     sizes, whole = [], stored.Lookup.replacing
     monkeypatch.setattr(stored.Lookup, "replacing", lambda data: sizes.append(len(data.y)) or whole(data))
-    kernels = [sf.WeightedDegree(3), sf.Normalised(sf.Spectrum(2))]
+    kernels = [sf.WeightedDegree(3), sf.Normalised(sf.Spectrum(4) * sf.Spectrum(2))]
     shared = sf.select(STRINGS, labels, CS, kernels)
     assert sizes == [60, 60]
     monkeypatch.setattr(stored, "MOST_HELD", 59)

@@ -31,9 +31,10 @@ def test_the_sizes_are_the_means_of_plain_fits(kind, formulation, y):
 
 def test_the_time_is_that_of_one_fit_and_what_is_unknown_is_empty(monkeypatch):
     clock = type("Clock", (), {"perf_counter": itertools.count(step=2).__next__})
-    monkeypatch.setattr("svmforms.learning.selection.trials.time", clock)
-    result = sf.select(X, TARGETS > 0, [sf.Penalised(), sf.L1()], sf.RBF(), cv=3, n_jobs=1)
-    assert result.table.seconds[0] == 2
+    for module in ("trials", "batched"):
+        monkeypatch.setattr(f"svmforms.learning.selection.{module}.time", clock)
+    result = sf.select(X, TARGETS > 0, [sf.Penalised(), sf.L1(), sf.PenalisedBias()], sf.RBF(), cv=3, n_jobs=1)
+    assert result.table.seconds[[0, 2]].tolist() == [2, 2]
     assert result.table.nonzero_weights.isna().all()
     assert result.table.loc[1, ["support_vectors", "seconds"]].isna().all()  # L1 takes no kernel
     assert "support_vectors" in repr(result)

@@ -1,4 +1,4 @@
-"""Problems large enough for blocks, shrinking, float32, the cache, merging and pooling, checked the naive way."""
+"""Problems large enough for blocks, shrinking, float32, the cache, merging and sleep, checked the naive way."""
 
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
@@ -73,10 +73,10 @@ def test_the_other_box_duals(kind):
 
 @pytest.mark.parametrize("formulation", [sf.Penalised(1e-4), sf.Penalised(100), sf.Nu(0.5)], ids=repr)
 @pytest.mark.parametrize("finish", [True, False])
-def test_the_interior_point_method_with_pooled_rows(formulation, finish):
+def test_newtons_method_with_rows_set_aside(formulation, finish):
     X, y = blobs(20_000, 5)
     solution = sf.solve(formulation, X * [1, 10, 100, 0.1, 1] + 1e3, y, finish=finish)
-    assert solution.solver == "interior"
+    assert solution.solver == "newton"
     assert not solution.alpha[solution.margins > 1.001].any()
     assert (solution.alpha[solution.margins < 0.999] > 0.999 * solution.alpha.max()).all()
 
@@ -111,6 +111,7 @@ def test_threads_and_forks_give_the_same_answer_and_leave_blas_as_it_was():
 @pytest.mark.parametrize(
     "formulation", [sf.PenalisedBias(1), sf.Penalised(1, intercept=False), sf.EpsilonSVR()], ids=repr
 )
-def test_pooling_takes_every_kind_of_box(formulation):
+@pytest.mark.parametrize("solver", ["newton", "interior"])
+def test_many_rows_in_every_kind_of_box(formulation, solver):
     X, y = blobs(30_000)
-    assert sf.solve(formulation, X, y, solver="interior", finish=False).certificate
+    assert sf.solve(formulation, X, y, solver=solver, finish=False).certificate

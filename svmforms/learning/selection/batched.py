@@ -68,7 +68,7 @@ def fill_by_batches(
         starts = [whole.solution.coef if whole else _start(last.get(fold), C, signs) for fold in folds]
         count = len(folds)
         batch = Batch.of(matrix, np.tile(rows, count), [n] * count, np.tile(signs, count), weights[folds].ravel(), loss)
-        beta = solve_batch(batch, tol, np.concatenate(starts))
+        beta, _ = solve_batch(batch, tol, np.concatenate(starts))
         verdict = judge_batch(batch, beta, rows, tol)
         seconds = (time.perf_counter() - began) / count
         answers = beta.reshape(count, n), verdict.scores.reshape(count, n), verdict.intercepts, verdict.certificates

@@ -8,7 +8,7 @@ from ..._util.machine import LONGEST_CALL
 from ...core.box import BoxDual
 from ...core.candidate import Candidate
 from ..base import Stalled
-from .steps import State, run
+from .steps import new_state, run
 
 MOST_FREE = 4000  # rows of the basis, whose factor is dense: 128 MB, and some seconds to build
 VIOLATORS = 128  # the fewest brought in from each side in one round, so that a round's own cost is well spread
@@ -74,7 +74,7 @@ def solve_rows(
     K = gram.block(rows, rows)
     K.flat[:: m + 1] += pieces.ridge[rows]
     limits = pieces.ridge[rows], pieces.lower[rows], pieces.upper[rows]
-    state = State.of(K, features, *limits, beta[rows], residual[rows], np.array(w if carry else ()))
+    state = new_state(K, features, *limits, beta[rows], residual[rows], np.array(w if carry else ()))
     batch = min(STEPS_FOR_EACH_ROW * m // 5, 1 + int(LONGEST_CALL / (m * max(m, features.shape[1]))))
     taken = 0
     while not run(state, noise, batch) and taken < min(steps, STEPS_FOR_EACH_ROW * m) and seconds_left():

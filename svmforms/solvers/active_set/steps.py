@@ -9,6 +9,7 @@ curvature instead, which is followed to a bound. One row comes or goes at a time
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from ..._util.arrays import EPSILON, Array
 from ..._util.machine import compiled, compiled_part
@@ -22,6 +23,7 @@ CANCELLED = 1e-7  # a squared distance under this share of the largest Kᵢᵢ h
 FEATURE_NOISE = 1e-22  # in a refined squared distance through features: a distance with five digits above rounding
 GRAM_NOISE = 16 * EPSILON  # in one through K, where nothing is squared after the rounding
 LONGEST_NEWTON = 2.0  # a Newton step's length is 1 but for rounding
+STEPS_FROM_NEAR = 5  # for each row, from a point that is all but optimal
 EQUAL_SHARE = 1 / 8  # of the noise: residuals this close are equal, and leave the rest of it for the other rows
 
 
@@ -44,29 +46,21 @@ class State(NamedTuple):
     vectors: Array  # working memory, with the rows DIRECTION, CHANGE, ONES and SPARE
     move: Array  # the change in w along the current direction
 
-    @classmethod
-    def of(
-        cls, K: Array, features: Array, ridge: Array, lower: Array, upper: Array, beta: Array, residual: Array, w: Array
-    ) -> "State":
-        """The state with these fields, and an empty basis."""
-        n = len(K)
-        return cls(
-            K,
-            features,
-            ridge,
-            lower,
-            upper,
-            beta,
-            residual,
-            w,
-            shift=float(K.diagonal().max()) or 1.0,
-            status=np.zeros(n, np.int64),
-            basis=np.zeros(n + 1, np.int64),
-            size=np.zeros(1, np.int64),
-            factor=np.empty((n, n)),
-            vectors=np.zeros((4, n + 1)),
-            move=np.zeros(features.shape[1]),
-        )
+
+@register_jitable
+def new_state(
+    K: Array, features: Array, ridge: Array, lower: Array, upper: Array, beta: Array, residual: Array, w: Array
+) -> State:
+    """The state with these fields, and an empty basis."""
+    n = len(K)
+    shift = 0.0
+    for k in range(n):
+        shift = max(shift, K[k, k])
+    status = np.zeros(n, np.int64)
+    basis = np.zeros(n + 1, np.int64)
+    size = np.zeros(1, np.int64)
+    memory = np.empty((n, n)), np.zeros((4, n + 1)), np.zeros(features.shape[1])
+    return State(K, features, ridge, lower, upper, beta, residual, w, shift or 1.0, status, basis, size, *memory)
 
 
 @compiled_part
@@ -339,3 +333,19 @@ def run(s: State, noise: float, steps: int) -> bool:
         if not admit(s, j):
             s.status[j] = BARRED
     return False
+
+
+@compiled
+def polish_block(K: Array, rows: Array, beta: Array, residual: Array, lower: Array, upper: Array, noise: float) -> None:
+    """For compiled code: optimise β over a few rows, whose block, with the ridge, is K. Only β is changed."""
+    n = len(rows)
+    own = np.zeros((5, n))
+    for k in range(n):
+        own[1, k] = lower[rows[k]]
+        own[2, k] = upper[rows[k]]
+        own[3, k] = beta[rows[k]]
+        own[4, k] = residual[rows[k]]
+    state = new_state(K, np.empty((n, 0)), own[0], own[1], own[2], own[3], own[4], np.empty(0))
+    run(state, noise, STEPS_FROM_NEAR * n)
+    for k in range(n):
+        beta[rows[k]] = state.beta[k]

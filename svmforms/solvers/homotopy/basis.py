@@ -10,7 +10,7 @@ from ..._util.arrays import Array
 from ..._util.interrupts import checkpoint
 from ..._util.machine import LONGEST_CALL, compiled, compiled_part
 from ..active_set.polish import STEPS_FOR_EACH_ROW
-from ..active_set.steps import INSIDE, OUTSIDE, State, add, backward, dot, drop, independent, run
+from ..active_set.steps import INSIDE, OUTSIDE, State, add, backward, dot, drop, independent, new_state, run
 
 LARGE_BASIS = 32  # rows, from which it saves time to try one plain Newton step, with no refinement
 
@@ -21,7 +21,7 @@ class KeptBasis:
     def __init__(self, K: Array) -> None:
         n = len(K)
         ridge, lower, upper, beta, residual = (np.zeros(n) for _ in range(5))
-        self.state = State.of(K, np.empty((n, 0)), ridge, lower, upper, beta, residual, np.empty(0))
+        self.state = new_state(K, np.empty((n, 0)), ridge, lower, upper, beta, residual, np.empty(0))
 
     def forget(self) -> None:
         """Start a fresh factor next time."""
@@ -54,7 +54,7 @@ def _start(s: State, rows: Array, lower: Array, upper: Array, beta: Array, rate:
     return may_step and s.size[0] >= LARGE_BASIS and _newton(s)
 
 
-@compiled_part
+@compiled
 def _pose(s: State, rows: Array, lower: Array, upper: Array, beta: Array, rate: Array) -> None:
     """Take the next slope's problem. Rows that met a bound leave the basis, and one that came alone joins it."""
     for i in range(len(beta)):
@@ -80,7 +80,7 @@ def _pose(s: State, rows: Array, lower: Array, upper: Array, beta: Array, rate: 
         s.size[0] += 1
 
 
-@compiled_part
+@compiled
 def _newton(s: State) -> bool:
     """Equalise the basis's residuals by a step d with Σd = 0, unless that would pass a bound. Says whether it did."""
     m = s.size[0]

@@ -7,25 +7,26 @@ from ..._util.machine import compiled
 from ...core.batch import Batch
 from ...core.pieces import move_to_total
 from ...kernels.compiled.stored import add_rows, gather
-from .descent import FIRST_STEPS, LEVEL_GAIN, STEPS_FOR_EACH_ROW
+from ..active_set.steps import polish_block
+from ..base import QUICK_POLISH
+from .descent import FIRST_STEPS, LEVEL_GAIN, NOISE_MARGIN, STEPS_FOR_EACH_ROW
 from .shrinking import unsettled_rows
 from .steps import measure, optimise
 
 FEWEST_KEPT = 64  # rows, by shrinking
 SETTLING = 0.03  # of the margin: below this violation the rows that shrinking keeps are nearly always the right ones
-LAST_VIOLATION = 4 * EPSILON
+POLISHES = 3  # one is usual, but it sees only the rows that shrinking kept
 MOST_ROUNDS = 50  # four are usual
 PATIENCE = 4  # times the usual number of steps
 FOR_ROUNDING = 0.9  # of the gap that is asked for. The rest is left for the certificate's bound on rounding
 
 
-def solve_batch(batch: Batch, tol: float, start: Array | None = None) -> Array:
-    """β for every piece, from 0 or near `start`. A problem that takes too many steps is left where they end."""
+def solve_batch(batch: Batch, tol: float, start: Array | None = None) -> tuple[Array, Array]:
+    """β for every piece, from 0 or near `start`, and each problem's steps. One that takes too many is left there."""
     pieces = batch.pieces
     beta = np.zeros(len(pieces)) if start is None else np.clip(start, pieces.lower, pieces.upper)
     boxes = pieces.target, pieces.lower, pieces.upper, pieces.ridge
-    _solve_each(batch.K, batch.starts, pieces.row, beta, *boxes, FOR_ROUNDING * tol)
-    return beta
+    return beta, _solve_each(batch.K, batch.starts, pieces.row, beta, *boxes, FOR_ROUNDING * tol)
 
 
 @compiled
@@ -39,13 +40,15 @@ def _solve_each(
     upper: Array,
     ridge: Array,
     accuracy: float,
-) -> None:
+) -> Array:
     room = np.empty(len(K) ** 2)
+    steps = np.empty(len(starts) - 1, np.int64)
     for problem in range(len(starts) - 1):
         own = slice(starts[problem], starts[problem + 1])
         move_to_total(beta[own], lower[own], upper[own], 0.0)
-        _solve(K, row[own], beta[own], target[own], lower[own], upper[own], ridge[own], accuracy, room)
+        steps[problem] = _solve(K, row[own], beta[own], target[own], lower[own], upper[own], ridge[own], accuracy, room)
         move_to_total(beta[own], lower[own], upper[own], 0.0)
+    return steps
 
 
 @compiled
@@ -59,16 +62,26 @@ def _solve(
     ridge: Array,
     accuracy: float,
     room: Array,
-) -> None:
-    """Take steps among the unsettled rows, update every residual, and repeat. `room` is for their block of K."""
+) -> int:
+    """Take steps among the unsettled rows, update every residual, and repeat. `room` is for their block of K.
+
+    As when it is solved by itself, a small problem that has reached its gap is then polished to the last digits.
+    """
     n = len(beta)
     diagonal = np.empty(n)
     residual = target.copy()
     before = np.zeros(n)
     change = np.empty(n)
+    present = 0
+    largest = 0.0
     for k in range(n):
         diagonal[k] = K[row[k], row[k]]
-    steps = FIRST_STEPS + PATIENCE * STEPS_FOR_EACH_ROW * n
+        present += lower[k] < upper[k]
+        largest = max(largest, diagonal[k])
+    most_rows, most_free = QUICK_POLISH
+    polishes = POLISHES if present <= most_rows else 0
+    most_steps = FIRST_STEPS + PATIENCE * STEPS_FOR_EACH_ROW * n
+    steps = 0
     for _ in range(MOST_ROUNDS):
         for k in range(n):
             change[k] = before[k] - beta[k]
@@ -77,8 +90,15 @@ def _solve(
         add_rows(K, row, row, change, residual)
         top, bottom, excess = measure(beta, residual, lower, upper, target, ridge, diagonal, 0.0, False, accuracy)
         violation = top - bottom
-        if not (excess > 1 and violation > LAST_VIOLATION and steps > 0):
-            return
+        free = 0
+        squares = 0.0
+        for k in range(n):
+            free += lower[k] < beta[k] < upper[k]
+            squares += beta[k] * beta[k]
+        noise = 2 * EPSILON * (largest * np.sqrt(squares) + 1)
+        is_done = steps >= most_steps if excess > 1 else polishes == 0 or free > most_free
+        if is_done or not violation > NOISE_MARGIN * noise:
+            break
         kept = unsettled_rows(beta, residual, lower, upper, FEWEST_KEPT)
         in_K = np.empty(len(kept), np.int64)
         for k in range(len(kept)):
@@ -87,5 +107,11 @@ def _solve(
         gather(K, in_K, in_K, block)
         for k in range(len(kept)):
             block[k, k] += ridge[kept[k]]
-        gain = 2 * excess if violation < SETTLING else min(2 * excess, LEVEL_GAIN)
-        steps -= optimise(block, kept, beta, residual, lower, upper, max(violation / gain, LAST_VIOLATION), steps)
+        if excess > 1:
+            gain = 2 * excess if violation < SETTLING else min(2 * excess, LEVEL_GAIN)
+            goal = max(violation / gain, noise)
+            steps += optimise(block, kept, beta, residual, lower, upper, goal, most_steps - steps)
+        else:
+            polish_block(block, kept, beta, residual, lower, upper, noise)
+            polishes -= 1
+    return steps
