@@ -47,7 +47,7 @@ def test_the_wheel_holds_the_whole_package_and_runs_from_another_folder(tmp_path
     with zipfile.ZipFile(built) as wheel:
         wheel.extractall(site)
         shipped = {name for name in wheel.namelist() if ".dist-info/" not in name}
-    kinds = ("*.py", "*.pyi", "py.typed", "*.txt", "*.html", "*.css", "*.js")
+    kinds = ("*.py", "*.pyi", "py.typed", "*.txt", "*.html", "*.css", "*.js", "*.ipynb")
     assert shipped == {path.relative_to(ROOT).as_posix() for kind in kinds for path in ROOT.glob(f"svmforms/**/{kind}")}
     assert {"svmforms/py.typed", "svmforms/__init__.pyi"} <= shipped
 
@@ -55,9 +55,11 @@ def test_the_wheel_holds_the_whole_package_and_runs_from_another_folder(tmp_path
         import svmforms as sf
         from svmforms.cli import main
         print(sf.__file__, sf.verify(sf.textbook_smo))
+        main(["lessons", "course"])
         main(["--help"])
     """
     environment = os.environ | {"PYTHONPATH": str(site), "PYTHONUTF8": "1"}
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, encoding="utf-8")
     assert printed.startswith(f"{site / 'svmforms' / '__init__.py'} PASSED")
     assert "compare" in printed
+    assert (tmp_path / "course" / "1-margins.ipynb").exists()

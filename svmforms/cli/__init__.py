@@ -22,6 +22,7 @@ COMMANDS = [
     "predict",
     "select",
     "verify",
+    "lessons",
     "exercises",
     "demo",
     "audit",
