@@ -186,6 +186,8 @@ def _attempt(task: Task, solver: Solver, finish: bool, answer: Candidate | None 
         wanted = not is_exact and task.worth_polishing(answer, solver)
     else:
         wanted = finish
+    if task.form is None and task.derived is not None:  # a vertex needs no polish, and no solver is its own
+        wanted = wanted and solver.name not in ("highs", choose("auto", task).name)
     if wanted and seconds_left() and (answer := polished(task, own.candidate)) is not own.candidate:
         verdict = _judged(task, answer)
         verdict = verdict if verdict.accepted else better(own, verdict)
@@ -220,9 +222,9 @@ def _further(first: Outcome, chosen: Solver, auto: bool, finish: bool, precise: 
 
 
 def polished(task: Task, answer: Candidate) -> Candidate:
-    """The answer after active-set steps. Where there is no box dual, the most exact of cvxpy's solvers stands in."""
+    """The answer after active-set steps. Where there is no box dual, a solver that is exact or sparse stands in."""
     if task.form is None:
-        return Cvxpy("highs" if task.derived else "clarabel").solve(task)
+        return (choose("auto", task) if task.derived else Cvxpy("clarabel")).solve(task)
     try:
         return solve_standard(task, polish_box, answer, 0.0)
     except Stalled as stall:

@@ -1,6 +1,9 @@
 """Solvers by name, and how "auto" chooses among them."""
 
+import math
 from collections.abc import Iterator
+
+import numpy as np
 
 from ..errors import InputError, Unsupported
 from ..formulations.variables import fits_dense
@@ -9,6 +12,7 @@ from .declarative import Cvxpy
 from .hill_climbing import HillClimbing
 from .interior import Interior
 from .linear import Coordinate, Newton
+from .linear.primal_dual import PrimalDual
 from .smo import SMO
 
 OWN: dict[str, type[Solver]] = {
@@ -16,9 +20,11 @@ OWN: dict[str, type[Solver]] = {
     "coordinate": Coordinate,
     "newton": Newton,
     "interior": Interior,
+    "primal-dual": PrimalDual,
     "hill-climbing": HillClimbing,
 }
 FEW_ROWS = 200  # up to here SMO solves a problem in one compiled call, to the last digit
+FEW_ENTRIES = 10_000  # rows × features, up to which the simplex method finds a vertex in about a tenth of a second
 MOST_RETRIED_WORK = 1e9  # rows × rank², for which a further solver takes no more than about ten seconds
 
 
@@ -42,6 +48,8 @@ def choose(solver: str | Solver, task: Task) -> Solver:
 
 
 def _cheapest(task: Task) -> Solver:
+    if PrimalDual().takes(task) and math.prod(task.samples.gram.features.shape) > FEW_ENTRIES:
+        return PrimalDual()
     if task.form is None:
         return next(able(task))
     if task.samples.gram.features is None or len(task.samples) <= FEW_ROWS:
@@ -67,6 +75,7 @@ def able(task: Task) -> Iterator[Solver]:
         names = ["clarabel", "highs" if task.program == "linear" else "osqp", "scs"]
     else:
         names = ["interior", "smo", "newton", *(["highs"] if task.program == "linear" else []), "clarabel", "osqp"]
+        names.append("primal-dual")
     return (solver for solver in map(named, names) if solver.takes(task))
 
 
@@ -75,4 +84,5 @@ def worth_retrying(task: Task) -> bool:
     features = task.samples.gram.features
     n = len(task.samples)
     rank = n if features is None else min(n, features.shape[1])
-    return fits_dense(task.samples) and n * rank**2 <= MOST_RETRIED_WORK
+    needs_simplex = PrimalDual().takes(task) and isinstance(features, np.ndarray)  # if ill-conditioned, at any cost
+    return fits_dense(task.samples) and (needs_simplex or n * rank**2 <= MOST_RETRIED_WORK)

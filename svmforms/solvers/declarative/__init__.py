@@ -44,7 +44,8 @@ class Cvxpy(Solver):
 
             if self.solver.upper() not in cp.installed_solvers():
                 known = ", ".join(name.lower() for name in cp.installed_solvers())
-                raise InputError(f"unknown solver {self.solver!r}: choose auto, smo, interior, hill-climbing, {known}")
+                own = "auto, smo, interior, primal-dual, hill-climbing"
+                raise InputError(f"unknown solver {self.solver!r}: choose {own}, {known}")
 
     def takes(self, task: Task) -> bool:
         if self.name in LINEAR_ONLY:
