@@ -25,7 +25,7 @@ from .solution import Solution, solution_of
 from .solvers.active_set.polish import polish_box
 from .solvers.active_set.precise import polish_precisely
 from .solvers.base import Solver, Stalled, Task
-from .solvers.choice import able, choose, named, scout_for, worth_retrying
+from .solvers.choice import choose, fallbacks, named, scout_for, worth_retrying
 from .solvers.declarative import Cvxpy
 from .solvers.declarative.holding import judge_classifier
 from .solvers.standard import solve_standard
@@ -187,6 +187,8 @@ def _attempt(task: Task, solver: Solver, finish: bool, answer: Candidate | None 
         wanted = may_be_zero or (not is_exact and task.worth_polishing(answer, solver))
     else:
         wanted = finish
+    if task.form is None and task.derived is not None:  # a vertex needs no polish, and no solver is its own
+        wanted = wanted and solver.name not in ("highs", choose("auto", task).name)
     if wanted and seconds_left() and (answer := polished(task, own.candidate)) is not own.candidate:
         verdict = _judged(task, answer)
         verdict = verdict if verdict.accepted else better(own, verdict)
@@ -209,7 +211,7 @@ def _further(first: Outcome, chosen: Solver, auto: bool, finish: bool, precise: 
     if task.derived is not None and (explicit := task.samples.gram.explicit()) is not None:
         task = Task.of(task.formulation, task.samples.with_gram(explicit), task.tol, task.will_polish)
         yield _attempt(task, chosen, finish)
-    others = [one for one in able(task) if one.name != chosen.name] if auto and worth_retrying(task) else []
+    others = fallbacks(task, chosen) if auto else []
     own_first = sorted(others, key=lambda one: isinstance(one, Cvxpy) and task.samples.gram.features is None)
     quick = [one for one in own_first if task.samples.gram.features is not None or task.derived is None]
     yield from (_attempt(task, solver, finish) for solver in quick)
@@ -221,9 +223,9 @@ def _further(first: Outcome, chosen: Solver, auto: bool, finish: bool, precise: 
 
 
 def polished(task: Task, answer: Candidate) -> Candidate:
-    """The answer after active-set steps. Where there is no box dual, the most exact of cvxpy's solvers stands in."""
+    """The answer after active-set steps. Where there is no box dual, a solver that is exact or sparse stands in."""
     if task.form is None:
-        return Cvxpy("highs" if task.derived else "clarabel").solve(task)
+        return (choose("auto", task) if task.derived else Cvxpy("clarabel")).solve(task)
     try:
         return solve_standard(task, polish_box, answer, 0.0)
     except Stalled as stall:
