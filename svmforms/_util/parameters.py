@@ -61,7 +61,7 @@ def require_number(name: str, value: object, *, zero: bool = False, infinite: bo
     elif value == math.inf:
         allowed = infinite
     else:  # `int`, since a float32 would overflow in the comparison
-        allowed = value > 0 and int(value) < LARGEST_SETTING  # type: ignore[operator, call-overload]
+        allowed = value > 0 and int(value) < LARGEST_SETTING  # type: ignore[operator, arg-type]
     if not allowed:
         kind = ("" if infinite else "finite ") + ("number of 0 or more" if zero else "positive number")
         raise InputError(f"{name} must be a {kind}, not {value!r}")

@@ -76,7 +76,7 @@ def _batches(sizes: list[int], problems: list[Sides]) -> list[list[Sides]]:
     for size in sizes:
         group, rows = (group, rows + size) if rows + size <= GROUP_ROWS else (group + 1, size)
         group_of.append(group)
-    batches = defaultdict(list)
+    batches: dict[tuple[int, int], list[Sides]] = defaultdict(list)
     for negative, positive in problems:
         if negative is not None and sizes[negative] + sizes[positive] <= MOST_ROWS:
             batches[group_of[negative], group_of[positive]].append((negative, positive))

@@ -155,7 +155,7 @@ class _Searcher:
             box = self.form.box(point.value)
             beta = box.beta(point.candidate.alpha)
             ends.append(np.append(beta <= box.pieces.lower, beta >= box.pieces.upper))
-        return low.is_final and high.is_final and np.array_equal(*ends)
+        return low.is_final and high.is_final and np.array_equal(ends[0], ends[1])
 
     def _refined(self, low: _Point, high: _Point, point: _Point, previous: _Point | None) -> tuple[float, Candidate]:
         """The next value inside the bracket, and a start for it: a secant step while those gain, or else the middle."""

@@ -6,8 +6,12 @@ from hypothesis import given
 
 import svmforms as sf
 from svmforms.core.candidate import Candidate
+from svmforms.core.samples import Samples
+from svmforms.solvers.active_set.precise import polish_precisely
+from svmforms.solvers.base import Task
+from svmforms.solving import data_for
 from svmforms.verification.strategies import datasets, penalties
-from tests.support import SOLVERS, line, solve_both_ways
+from tests.support import SOLVERS, blobs, line, solve_both_ways
 
 
 class Idle(sf.Solver):
@@ -48,3 +52,10 @@ def test_a_w_of_zero_is_exactly_zero(solver, C):
 def test_hulls_that_meet_have_no_nearest_points(solver, formulation):
     with pytest.raises(sf.InputError, match="useful range"):
         sf.solve(formulation, [[1e5]] * 3, [0, 1, 0], solver=solver)
+
+
+def test_the_precise_polish_declines_a_start_with_too_many_free_rows():
+    X, y = blobs(1200, 2)
+    samples = Samples.of(data_for(sf.Penalised(), X, y, None, None))
+    start = Candidate(0.5 / np.where(y > 0, np.sum(y > 0), np.sum(y <= 0)))
+    assert polish_precisely(Task.of(sf.Penalised(), samples, 1e-6), start) is None

@@ -154,6 +154,7 @@ def test_these_draws_reach_every_branch_of_smo(monkeypatch):
     watch(descent.Descent, "descend", lambda self, rows, goal: " shrunk" * (rows is not self.rows))
     watch(descent.Descent, "update", lambda self, *_: f" {np.dtype(self.supply.dtype)}")
     watch(descent, "_sample")
+    watch(descent.Descent, "survey", lambda self, rows: " with sleepers" * bool(self.asleep))
     watch(cache._Columns, "product")
     watch(proximal.Proximal, "solve")
 
@@ -164,4 +165,5 @@ def test_these_draws_reach_every_branch_of_smo(monkeypatch):
 
     run()
     wanted = ["choose", "refresh", "descend shrunk", "update float32", "update float64", "_sample", "product", "solve"]
+    wanted.append("survey with sleepers")
     assert [branch for branch in wanted if not seen[branch]] == []

@@ -79,14 +79,14 @@ def fill_panel(panel: Array, place: Array, features: Array, A: PackedSamples, ro
     used = FIRST_FEATURE
     for lane in range(len(rows)):
         for at in range(np.uint64(starts[lane]), np.uint64(A.starts[rows[lane] + 1])):
-            feature = np.uint32(A.indices[at])
-            if place[feature] == ZEROS:
-                place[feature] = used
-                features[used] = feature
+            column = np.uint32(A.indices[at])
+            if place[column] == ZEROS:
+                place[column] = used
+                features[used] = column
                 for other in range(panel.shape[1]):
                     panel[used, other] = 0
                 used += 1
-            panel[np.uint32(place[feature]), lane] = A.values[at]
+            panel[np.uint32(place[column]), lane] = A.values[at]
     return used
 
 

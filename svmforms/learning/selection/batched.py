@@ -64,7 +64,7 @@ def fill_by_batches(
             continue
         checkpoint()
         began = time.perf_counter()
-        C = float(formulations[at].get_params()["C"])
+        C = float(vars(formulations[at])["C"])
         starts = [whole.solution.coef if whole else _start(last.get(fold), C, signs) for fold in folds]
         count = len(folds)
         batch = Batch.of(matrix, np.tile(rows, count), [n] * count, np.tile(signs, count), weights[folds].ravel(), loss)

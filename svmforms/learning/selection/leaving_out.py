@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._util.arrays import Array
+from ...core.candidate import Candidate
+from ...core.samples import Samples
 from ...formulations.base import is_built_in
 from ...formulations.loss import PenaltyFormulation
 from ...solution import Solution
@@ -40,6 +42,9 @@ class Whole(NamedTuple):
             removable = is_curved or bool(((share > 0) & (share < 1 - WELL_INSIDE)).any())
         return cls(solution, removable, FitCost.of(solution.support, solution.w, seconds))
 
+    def start_for(self, problem: Samples, split: Split) -> Candidate:
+        return Candidate(problem.map.collect(self.solution.alpha[split.train]))
+
 
 def unmoved(whole: Whole | None, split: Split) -> FoldScores | None:
     """The fold's scores with no fit at all, if every row that it lacks has a coefficient of 0."""
@@ -56,4 +61,4 @@ def unmoved(whole: Whole | None, split: Split) -> FoldScores | None:
 
 
 def _repeats(rows: Array, n: int) -> bool:
-    return np.count_nonzero(np.bincount(rows, minlength=n)) < len(rows)
+    return int(np.count_nonzero(np.bincount(rows, minlength=n))) < len(rows)

@@ -71,6 +71,7 @@ class Job:
             with suppress(InputError):  # each fold will then say what is wrong, if it is wrong there too
                 data = Lookup.replacing(data)
         wholes = self._wholes(data)
+        found: list[list[FoldOutcome | None]]
         found = [[unmoved(whole, split) if self.same_kernel else None for whole in wholes] for split in self.splits]
         self._in_batches(wholes, found)
         for split, outcomes in zip(self.splits, found, strict=True):
@@ -129,10 +130,8 @@ class Job:
                 if problem is None:
                     yield self._by_estimator(formulation, split, train, X_test, centres)
                     continue
-                if (whole := wholes[at]) is not None:
-                    start = Candidate(problem.map.collect(whole.solution.alpha[split.train]))
-                else:
-                    start = _start(last, formulation, problem)
+                whole = wholes[at]
+                start = whole.start_for(problem, split) if whole else _start(last, formulation, problem)
                 last = self._solve(formulation, problem, start)
                 cost = FitCost.of(last.support, last.w, time.perf_counter() - began)
                 yield FoldScores.of(last.function(X_test), [last.scores[rows] for rows in centres], cost)

@@ -118,6 +118,9 @@ class _ActiveSet:
         self._widen(FIRST_SLOTS)
         free = (self.can_rise & self.can_fall).nonzero()[0].tolist()
         for j in free or [int(self.can_rise.argmax())]:
+            checkpoint()
+            if len(free) ** 3 > MOST_WORK or not seconds_left():
+                raise Stalled(Candidate(np.zeros(len(box.y))))
             self._add(j)
 
     def _first_beta(self, last: "_ActiveSet | None", start: Candidate | None) -> list[Ball]:

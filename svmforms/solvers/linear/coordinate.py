@@ -80,8 +80,8 @@ def _descend(rows: Rows, patience: float, box: BoxDual, start: Candidate | None,
     step_cost = _step_cost(gram.features.size, gram.features)
     active = np.arange(len(pieces))
     violation = math.inf
-    gaps = []
-    steps = 0
+    gaps: list[float] = []
+    steps = 0.0  # with Python's share counted as steps too
     while True:
         checkpoint()
         if box.balanced:

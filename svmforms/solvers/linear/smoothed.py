@@ -48,6 +48,9 @@ class Progress(NamedTuple):
 class SmoothedPrimal:
     """`point` has the current w and b. Its β and scores are those of the last `restore`."""
 
+    working: Working
+    settled_value: float  # the part of the dual objective that is not being worked on
+
     def __init__(self, rows: Rows, box: BoxDual, start: Candidate | None) -> None:
         pieces = box.pieces
         self.rows = rows
@@ -133,7 +136,7 @@ class SmoothedPrimal:
         pieces = self.box.pieces
         data = pieces.row, pieces.target, pieces.lower, pieces.upper, pieces.ridge, self.unit_smoothing
         self.working = Working(np.arange(len(pieces)), *data, self.point.beta.copy(), self.point.residuals, held)
-        self.settled_value = self.box.constant  # of the dual objective, from what is not being worked on
+        self.settled_value = self.box.constant
 
     def _respond(self) -> Progress:
         """β follows the residuals. A round is solved by the relative criterion of Solodov and Svaiter (1999)."""

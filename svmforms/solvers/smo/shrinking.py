@@ -9,6 +9,7 @@ from ..._util.machine import compiled_briefly, compiled_part
 
 BIN_SHIFT = 20  # leaves a float32's exponent and three bits, so that a bin's ends are within an eighth of each other
 BINS = 1 << (31 - BIN_SHIFT)
+INFINITY_BITS = int(np.float32(np.inf).view(np.int32))
 
 
 class Survey(NamedTuple):
@@ -97,13 +98,13 @@ def _clearance_to_keep(rising: Array, falling: Array, b: float, fewest: int) -> 
         clearance = max(0.0, min(b - rising[k], falling[k] - b))
         bins[k] = np.float32(clearance).view(np.int32) >> BIN_SHIFT
     counts = np.zeros(BINS, np.int32)
-    for place in bins:
-        counts[np.uint32(place) % BINS] += 1
+    for own in bins:
+        counts[np.uint32(own) % BINS] += 1
     wanted = max(2 * counts[0], fewest)
     for place in range(BINS):
         wanted -= counts[place]
         if wanted <= 0:
-            return min(np.inf, np.int32((place + 1) << BIN_SHIFT).view(np.float32))
+            return float(np.int32(min((place + 1) << BIN_SHIFT, INFINITY_BITS)).view(np.float32))
     return np.inf
 
 
