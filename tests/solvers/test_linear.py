@@ -17,9 +17,9 @@ CLASSIFIERS = [
     sf.SquaredHinge(0.1),
     sf.LeastSquares(0.1),
     sf.Nu(0.5),
-    sf.Budget(120),
+    sf.Budget(150),
 ]
-OTHERS = [sf.EpsilonSVR(0.1), sf.NuSVR(0.1, 0.4), sf.OneClass(0.3), sf.SVDD(0.02)]
+OTHERS = [sf.EpsilonSVR(0.1), sf.NuSVR(0.01, 0.4), sf.OneClass(0.3), sf.SVDD(0.02)]
 
 
 def text(n, p=5000, seed=0):

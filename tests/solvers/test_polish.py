@@ -55,7 +55,7 @@ def test_hulls_that_meet_have_no_nearest_points(solver, formulation):
 
 
 def test_the_precise_polish_declines_a_start_with_too_many_free_rows():
-    X, y = blobs(1200, 2)
+    X, y = blobs(1200, 1)
     samples = Samples.of(data_for(sf.Penalised(), X, y, None, None))
     start = Candidate(0.5 / np.where(y > 0, np.sum(y > 0), np.sum(y <= 0)))
     assert polish_precisely(Task.of(sf.Penalised(), samples, 1e-6), start) is None

@@ -101,6 +101,9 @@ class _ActiveSet:
         rounded = np.array([float(value) for value in self.beta])
         self.can_rise = np.array([value < upper for value, upper in zip(self.beta, self.pieces.upper, strict=True)])
         self.can_fall = np.array([value > lower for value, lower in zip(self.beta, self.pieces.lower, strict=True)])
+        free = (self.can_rise & self.can_fall).nonzero()[0].tolist()
+        if len(free) ** 3 > MOST_WORK:
+            raise Stalled(Candidate(np.zeros(len(box.y))))
 
         # A target that was rounded is aimed past, on the side where its piece costs nothing.
         side = (box.pieces.lower == 0) * 1.0 - (box.pieces.upper == 0)
@@ -109,6 +112,7 @@ class _ActiveSet:
         self.target = arb_mat(len(target), 1, target.tolist())
         self.residual = self.target
         for j in rounded.nonzero()[0].tolist():
+            self._check_time()
             self.residual -= arb_mat(len(target), 1, self._column(j)) * self.beta[j]
 
         self.slots = 0
@@ -116,12 +120,14 @@ class _ActiveSet:
         self.inverse = arb_mat(0, 0)
         self.piece_at: dict[int, int] = {}
         self._widen(FIRST_SLOTS)
-        free = (self.can_rise & self.can_fall).nonzero()[0].tolist()
         for j in free or [int(self.can_rise.argmax())]:
-            checkpoint()
-            if len(free) ** 3 > MOST_WORK or not seconds_left():
-                raise Stalled(Candidate(np.zeros(len(box.y))))
+            self._check_time()
             self._add(j)
+
+    def _check_time(self) -> None:
+        checkpoint()
+        if not seconds_left():
+            raise Stalled(Candidate(np.zeros(len(self.box.y))))
 
     def _first_beta(self, last: "_ActiveSet | None", start: Candidate | None) -> list[Ball]:
         """The last box's β in proportion, or the start's, and then moved until it is exactly feasible."""

@@ -65,7 +65,8 @@ def _solve(
 ) -> int:
     """Take steps among the unsettled rows, update every residual, and repeat. `room` is for their block of K.
 
-    As when it is solved by itself, a small problem that has reached its gap is then polished to the last digits.
+    As when it is solved by itself, a small problem that has reached its gap then goes on to the last digits: by the
+    polish or, if too many rows are free for that, by more steps.
     """
     n = len(beta)
     diagonal = np.empty(n)
@@ -96,8 +97,7 @@ def _solve(
             free += lower[k] < beta[k] < upper[k]
             squares += beta[k] * beta[k]
         noise = 2 * EPSILON * (largest * np.sqrt(squares) + 1)
-        is_done = steps >= most_steps if excess > 1 else polishes == 0 or free > most_free
-        if is_done or not violation > NOISE_MARGIN * noise:
+        if steps >= most_steps or not (excess > 1 or polishes) or not violation > NOISE_MARGIN * noise:
             break
         kept = unsettled_rows(beta, residual, lower, upper, FEWEST_KEPT)
         in_K = np.empty(len(kept), np.int64)
@@ -111,7 +111,10 @@ def _solve(
             gain = 2 * excess if violation < SETTLING else min(2 * excess, LEVEL_GAIN)
             goal = max(violation / gain, noise)
             steps += optimise(block, kept, beta, residual, lower, upper, goal, most_steps - steps)
-        else:
+            continue
+        if free <= most_free:
             polish_block(block, kept, beta, residual, lower, upper, noise)
-            polishes -= 1
+        else:
+            steps += optimise(block, kept, beta, residual, lower, upper, noise, STEPS_FOR_EACH_ROW * len(kept))
+        polishes -= 1
     return steps
