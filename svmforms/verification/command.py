@@ -5,6 +5,7 @@ import shlex
 import shutil
 import signal
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -33,22 +34,14 @@ class Command(Adapter):
     """A command line, already split, in whose words {input}, {libsvm}, {output} and any setting are filled in."""
 
     words: tuple[str, ...]
+    seconds: float = 0.0  # that the program last ran for, without our writing and reading of its files
 
     keeps_time: ClassVar[bool] = True
 
     @classmethod
     def of(cls, text: str, family: Family, kind: str | None) -> "Command":
-        try:
-            words = tuple(shlex.split(text))
-        except ValueError as error:
-            raise InputError(f"the command cannot be split into words: {error}") from None
+        words = words_of(text)
         used = set(PLACEHOLDER.findall(text))
-        if "output" not in used or not used & {"input", "libsvm"}:
-            raise InputError('a command needs {input} or {libsvm}, and {output}, as in "./solver {input} {output}"')
-        if shell := sorted({"<", ">", ">>", "|", "&&", ";"}.intersection(words)):
-            raise InputError(f"the command is run with no shell, so {shell[0]} means nothing: put it in a script")
-        if shutil.which(words[0]) is None:
-            raise InputError(f"there is no program {words[0]} that can be run. One in this folder needs ./ before it")
         if stray := sorted(used.intersection(SETTING_NAMES) - set(family.arguments)):
             raise InputError(f"the command has {{{stray[0]}}}, which is not a setting of {family.name}")
         if "input" not in used:  # LIBSVM's format has no place for the settings
@@ -63,7 +56,9 @@ class Command(Adapter):
             for file, text in self._inputs(kind, matrix, y, settings).items():
                 (folder / file).write_text(text, encoding="ascii")
             with (folder / "errors").open("w+b") as errors:
+                start = time.perf_counter()
                 status = run_program(self._filled(folder, settings), timeout, errors)
+                self.seconds = time.perf_counter() - start
                 errors.seek(max(0, errors.seek(0, 2) - LONGEST_COMPLAINT))
                 complaint = " ".join(errors.read().decode(errors="replace").replace(f"{name}/", "").split())
             said = f", and said: {complaint}" if complaint else ""
@@ -81,9 +76,9 @@ class Command(Adapter):
             if output.stat().st_size > BYTES_PER_NUMBER * (matrix.size + len(y)) + HEADER_BYTES:
                 raise Faulted(Fault("shape", "writes far too much", f"its output has {output.stat().st_size:,} bytes"))
             text = output.read_text(encoding="utf-8-sig", errors="replace")
-        size = len(y) if gives_alpha(kind) else matrix.shape[1]
-        if text.startswith("svm_type"):
-            return self._from_libsvm(text, kind, y, size)
+            size = len(y) if gives_alpha(kind) else matrix.shape[1]
+            if text.startswith("svm_type"):
+                return self._from_libsvm(output, kind, y, size)
         return _from_numbers(text, vector_name(kind), size, self.family.intercept)
 
     def _filled(self, folder: Path, settings: Settings) -> list[str]:
@@ -109,27 +104,32 @@ class Command(Adapter):
             files[FILES["libsvm"]] = text
         return files
 
-    def _from_libsvm(self, text: str, kind: str, y: Array, size: int) -> tuple[Array, float]:
+    def _from_libsvm(self, file: Path, kind: str, y: Array, size: int) -> tuple[Array, float]:
         """A LIBSVM model: α from a precomputed kernel's row numbers, or w from a linear kernel's support vectors."""
-        head, _, body = text.partition("\nSV\n")
-        header = dict(line.partition(" ")[::2] for line in head.splitlines())
-        kernel = header.get("kernel_type", "").strip()
+        from ..data.model_files import KernelModel, read_model
+
+        unreadable = "writes a LIBSVM model that cannot be read"
+        try:
+            model = read_model(file)
+        except InputError as error:
+            raise Faulted(Fault("shape", unreadable, str(error).removeprefix(f"{file}: "))) from None
+        assert isinstance(model, KernelModel)
+        kernel = model.kernel
         if kernel not in ("linear", "precomputed"):
             raise CannotJudge(f"the LIBSVM model's kernel is {kernel}: choose -t 4 (precomputed) or -t 0 (linear)")
         if kind != {"precomputed": "dual", "linear": "primal"}[kernel]:
             raise Faulted(Fault("shape", f"writes a model with a {kernel} kernel", f'that is not of the kind "{kind}"'))
+        sign = -1 if (model.labels[:1] < 0).any() else 1  # f is positive for the first label
+        coef = sign * model.coef[0]
         vector = np.zeros(size)
         try:
-            sign = -1 if header.get("label", "1").startswith("-") else 1  # f is positive for the first label
-            for coef, *entries in map(str.split, body.strip().splitlines()):
-                for column, value in (entry.split(":") for entry in entries):
-                    if kind == "dual":
-                        vector[int(value) - 1] = sign * float(coef)
-                    else:
-                        vector[int(column) - 1] += sign * float(coef) * float(value)
-            b = -sign * float(header["rho"])
-        except (ValueError, LookupError) as error:
-            raise Faulted(Fault("shape", "writes a LIBSVM model that cannot be read", repr(error))) from None
+            if kind == "dual" and len(coef):
+                vector[(model.vectors @ np.ones(1)).astype(int) - 1] = coef  # the one column, be it sparse or dense
+            elif len(coef):
+                vector[: model.vectors.shape[1]] = model.vectors.T @ coef
+        except (ValueError, IndexError):
+            raise Faulted(Fault("shape", unreadable, "its support vectors are not of this problem")) from None
+        b = -sign * float(model.rho[0])
         return vector * y if kind == "dual" and self.family.learns == "classification" else vector, b
 
     def code(self, kind: str, case: Case, seed: int | None) -> str:
@@ -137,6 +137,22 @@ class Command(Adapter):
         files = self._inputs(kind, case.K if kind == "dual" else case.X, case.y, case.settings)
         written = "".join(f"printf '%s\\n' {shlex.join(text.splitlines())} > {file}\n" for file, text in files.items())
         return written + shlex.join(self._filled(Path(), case.settings))
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    """A command's words, if it can be run and names its files."""
+    try:
+        words = tuple(shlex.split(text))
+    except ValueError as error:
+        raise InputError(f"the command cannot be split into words: {error}") from None
+    used = set(PLACEHOLDER.findall(text))
+    if "output" not in used or not used & {"input", "libsvm"}:
+        raise InputError('a command needs {input} or {libsvm}, and {output}, as in "./solver {input} {output}"')
+    if shell := sorted({"<", ">", ">>", "|", "&&", ";"}.intersection(words)):
+        raise InputError(f"the command is run with no shell, so {shell[0]} means nothing: put it in a script")
+    if shutil.which(words[0]) is None:
+        raise InputError(f"there is no program {words[0]} that can be run. One in this folder needs ./ before it")
+    return words
 
 
 def _written(value: object) -> str:

@@ -1,0 +1,1 @@
+"""Time any solvers on any problems, and let the certificate judge what they return."""
