@@ -10,11 +10,12 @@ import matplotlib.pyplot as plt
 import numba
 import numpy as np
 import pytest
-from sklearn.svm import SVC, SVR
+from sklearn.svm import SVC, SVR, OneClassSVM
 
 import svmforms as sf
 from svmforms.cli import main
 from svmforms.verification.benchmarking import timing
+from svmforms.verification.benchmarking.judging import gap_of_answer
 from svmforms.verification.benchmarking.result import Benchmark, Record
 from svmforms.verification.benchmarking.timing import Attempt, Run
 from tests.support import SEVEN, blobs
@@ -92,6 +93,20 @@ def test_kernels_regression_and_any_labels():
     assert statuses({"w": lambda X, y, C: (X[0], 0)}, [problem], kind="primal") == {"w": ["unsupported"]}
     problems = [(sf.EpsilonSVR(2, 0.2), X, X[:, 0] ** 2, one) for one in (None, kernel)]
     assert statuses({"svr": SVR(tol=1e-9)}, problems, tol=1e-5) == {"svr": ["solved"] * 2}
+
+
+def test_an_answer_may_be_in_any_scale_that_verify_allows():
+    X, y = blobs(20)
+    nu = sf.solve(sf.Nu(0.55), X, y)
+    ball = sf.solve(sf.SVDD(0.2), X)
+    problems = [(sf.OneClass(0.3), X + 5), (sf.OneClass(0.3), X, None, sf.RBF(1))]
+    assert statuses({"libsvm": OneClassSVM(tol=1e-9)}, problems, tol=1e-5) == {"libsvm": ["solved"] * 2}
+    for problem, vector, b in [
+        (Problem(sf.Nu(0.55), X, y), nu.alpha / nu.alpha.max(), nu.b / nu.alpha.max()),
+        (Problem(sf.SVDD(0.2), X), ball.alpha, ball.radius**2),
+    ]:
+        assert gap_of_answer(problem, (vector, b), True, 1e-6) <= 1e-6
+        assert gap_of_answer(problem, (vector, b + 1), True, 1e-6) > 1e-3
 
 
 def test_infeasibility_is_a_claim_too():

@@ -14,13 +14,12 @@ import numpy as np
 from scipy import sparse
 
 from ..._util.arrays import Array
-from ...certifying import certify
 from ...core.data import TrainingData
 from ...errors import Infeasible, InputError, NotCertified, Unsupported
 from ...formulations.base import Formulation
 from ...kernels.features import Linear
 from ...solvers.base import Solver
-from ...solving import data_for, solve
+from ...solving import data_for
 from ..adapters import Adapter, Faulted, Returned, Submission, adapt, gives_alpha, read_answer, vector_name
 from ..calling import survived
 from ..command import PLACEHOLDER, Command
@@ -30,7 +29,8 @@ from ..isolation import FIRST_POLL
 from ..options import VerifierOptions
 from ..problems import Problem
 from ..verifier import choose_kind
-from .timing import REPEATS, Attempt, Attempter, gap_of, own_attempt
+from .judging import gap_of_answer, gap_of_denial
+from .timing import REPEATS, Attempt, Attempter, own_attempt
 
 GivenSolver: TypeAlias = Solver | Submission  # text is a name, such as "smo", a Python file or a command
 Call = Callable[[float], tuple[Returned, float]]  # from the tolerance to an answer and its seconds
@@ -94,7 +94,7 @@ class Entrant:
             try:
                 return attempt(tol)
             except Infeasible:
-                return Attempt(perf_counter() - start, True, lambda: math.inf if _is_feasible(problem) else 0.0)
+                return Attempt(perf_counter() - start, True, partial(gap_of_denial, problem))
             except NotCertified:
                 return Attempt(perf_counter() - start, False, lambda: math.inf)
             except Unsupported as reason:
@@ -113,7 +113,7 @@ class Entrant:
         with warnings.catch_warnings(record=True, action="always") as warned:
             answer, seconds = call(tol)
         claimed = not any(one.category.__name__ == "ConvergenceWarning" for one in warned)
-        return Attempt(seconds, claimed, partial(_gap, problem, kind, answer, min(tol, self.tol)))
+        return Attempt(seconds, claimed, partial(gap_of_answer, problem, answer, gives_alpha(kind), min(tol, self.tol)))
 
     def _at(self, tol: float) -> Submission:
         """The solver with its tolerance filled in."""
@@ -254,26 +254,3 @@ def _start_up(command: Command, kind: str, y: Array, settings: Settings) -> floa
             return 0.0
         seconds.append(command.seconds)
     return min(seconds)
-
-
-def _gap(problem: Problem, kind: str, answer: Returned, tol: float) -> float:
-    vector, b = answer
-    formulation = problem.formulation
-    if problem.feasible is False or not np.isfinite([*vector, b]).all() or (b and not formulation.intercept):
-        return math.inf
-    alpha, w = (vector, None) if gives_alpha(kind) else (None, vector)
-    try:
-        return gap_of(certify(formulation, problem.X, problem.y, alpha=alpha, w=w, b=b, kernel=problem.kernel, tol=tol))
-    except Infeasible:
-        return math.inf
-
-
-def _is_feasible(problem: Problem) -> bool:
-    """Raises `NotCertified` if there is no proof either way."""
-    if problem.feasible is not None:
-        return problem.feasible
-    try:
-        solve(problem.formulation, problem.X, problem.y, kernel=problem.kernel)
-    except Infeasible:
-        return False
-    return True

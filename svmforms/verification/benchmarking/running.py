@@ -22,7 +22,7 @@ from ..adapters import Faulted
 from ..cases import FIXED
 from ..command import words_of
 from ..families import CannotJudge
-from ..isolation import Ending, Note, forks, run_isolated
+from ..isolation import MOST_JOBS, Ending, Note, forks, run_isolated
 from ..loading import find_solver, is_notebook, load
 from ..options import VerifierOptions
 from ..problems import Problem
@@ -70,7 +70,7 @@ def benchmark(
     repeats : the most calls of which the quickest is taken. With 1, a start-up that is no import may be counted.
     jobs : how many solvers run at a time. More than one disturbs the times.
     memory : megabytes for each process, on Linux.
-    done : called as each solver's process ends.
+    done : called once for each solver, when it has been through the problems.
 
     Returns
     -------
@@ -79,6 +79,7 @@ def benchmark(
     if threading.current_thread() is not threading.main_thread():
         raise InputError("benchmark needs the main thread, where it can hear signals")
     VerifierOptions(kind=kind, timeout=timeout)
+    require_whole("jobs", jobs, MOST_JOBS)
     require_whole("repeats", repeats, MOST_REPEATS)
     targets = _targets(tol, gaps)
     entered = _named(solvers)
@@ -88,13 +89,17 @@ def benchmark(
     if forks():  # load the judge's compiled code once, where every process will inherit it
         _ = replace(FIXED[0]).solution
     records: dict[str, list[Record]] = {name: [] for name in entered}
-    while unfinished := [name for name in entered if len(records[name]) < len(posed)]:
-        works = []
-        for name in unfinished:
-            entrant = Entrant(entered[name], mixed, timeout, finish, kind, tol)
-            works.append(partial(_work, entrant, posed[len(records[name]) :], targets, repeats))
-        for name, ending in zip(unfinished, run_isolated(works, silence, jobs, memory, done), strict=True):
-            records[name] += _records(ending, len(posed) - len(records[name]))
+    for first in range(0, len(entered), jobs):
+        together = list(entered)[first : first + jobs]
+        while unfinished := [name for name in together if len(records[name]) < len(posed)]:
+            works = []
+            for name in unfinished:
+                entrant = Entrant(entered[name], mixed, timeout, finish, kind, tol)
+                works.append(partial(_work, entrant, posed[len(records[name]) :], targets, repeats))
+            for name, ending in zip(unfinished, run_isolated(works, silence, jobs, memory), strict=True):
+                records[name] += _records(ending, len(posed) - len(records[name]))
+                if len(records[name]) == len(posed):
+                    done()
     return Benchmark(posed, records, tol, targets)
 
 
