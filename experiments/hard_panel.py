@@ -7,6 +7,7 @@ The peers' classifiers are judged against the best dual bound known, so their ow
 import sys
 
 import cvxpy as cp
+import numpy as np
 import pandas as pd
 from sklearn.svm import SVC
 
@@ -39,7 +40,10 @@ def plain_osqp(problem):
     program.solve("OSQP")
     if w.value is None:
         raise sf.Infeasible(program.status) if "infeasible" in program.status else sf.NotCertified(program.status)
-    return w.value, b.value
+    if b.value is not None:
+        return w.value, b.value
+    scores = problem.X @ w.value  # the dual has no b, so it is given the best, which puts some row on its margin
+    return w.value, min(problem.y - scores, key=lambda b: np.maximum(0, 1 - problem.y * (scores + b)).sum())
 
 
 CONTENDERS = {  # each with whether it has the polish
