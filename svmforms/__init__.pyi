@@ -71,8 +71,10 @@ from .teaching.perceptron import perceptron as perceptron
 from .teaching.racing import race as race
 from .teaching.trace import smo_trace as smo_trace
 from .teaching.trace import trace as trace
+from .verification import problems as problems
 from .verification import strategies as strategies
 from .verification.auditing.audit import audit as audit
+from .verification.benchmarking.running import benchmark as benchmark
 from .verification.report import VerificationReport as VerificationReport
 from .verification.textbook import smo_steps as smo_steps
 from .verification.textbook import textbook_smo as textbook_smo

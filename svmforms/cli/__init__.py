@@ -25,6 +25,7 @@ COMMANDS = [
     "exercises",
     "demo",
     "audit",
+    "benchmark",
 ]
 OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, searching the libraries' objects takes a fifth of a short run
 

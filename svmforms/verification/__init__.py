@@ -2,4 +2,4 @@
 
 import lazy_loader
 
-__getattr__ = lazy_loader.attach(__name__, ["strategies"])[0]  # for `svmforms.strategies`
+__getattr__ = lazy_loader.attach(__name__, ["problems", "strategies"])[0]  # for `svmforms.problems` and the like

@@ -64,7 +64,7 @@ class Adapter:
             if not np.array_equal(original, copy):
                 raise Faulted(Fault("changes input", f"changes its input {name}", f"work on {name}.copy() instead"))
         size = len(y) if gives_alpha(kind) else matrix.shape[1]
-        return _read(result, vector_name(kind), size, self.family.intercept)
+        return read_answer(result, vector_name(kind), size, self.family.intercept)
 
     def run(self, kind: str, matrix: Array, y: Array, settings: Settings, timeout: float) -> object:
         """Whatever the solver returns."""
@@ -185,7 +185,7 @@ def _slots(signature: inspect.Signature, skipped: int, family: Family) -> dict[s
     return slots
 
 
-def _read(result: object, name: str, size: int, intercept: bool) -> Returned:
+def read_answer(result: object, name: str, size: int, intercept: bool) -> Returned:
     """The answer in whatever a solver returned. Lists, rows and columns all count as vectors."""
     try:
         is_pair = isinstance(result, tuple | list) and len(result) == 2 and (size != 2 or np.ndim(result[0]) > 0)

@@ -31,6 +31,7 @@ from .families import CannotJudge
 LARGEST_FILE = 100_000_000  # bytes that a process may write to any one file
 POLL = 0.01  # seconds between looks at the processes: little beside the quickest verdict
 FIRST_POLL = 0.0005  # seconds until the first look at a program, since a small C solver ends in about that
+LATENESS = 0.02  # of a program's time so far: the pause between later looks, and so the error in a benchmark's time
 MOST_JOBS = 1024  # more than any machine has cores, so a larger number is a slip
 MOST_MEGABYTES = 10**7  # likewise: a larger number was meant as bytes
 STATM_DATA_FIELD = 5  # of /proc/self/statm: the pages of data and stack, which is what RLIMIT_DATA counts
@@ -132,13 +133,11 @@ def run_program(words: Sequence[str], seconds: float, errors: IO[bytes]) -> int 
     try:
         if _program_file:
             _program_file.write_text(str(process.pid))
-        pause = FIRST_POLL
         while process.poll() is None:
             wall = time.monotonic() - began
             if wall > seconds and (wall - _queueing(process.pid) > seconds or wall > BUSY_MACHINE_FACTOR * seconds):
                 return None
-            time.sleep(pause)
-            pause = min(2 * pause, POLL)
+            time.sleep(min(max(FIRST_POLL, LATENESS * wall), POLL))
         return process.returncode
     finally:
         _end_group(process.pid)

@@ -4,6 +4,7 @@ from .along import budget_against_C, path
 from .classifier import boundary, scores, side_by_side, tube
 from .convex import hulls
 from .curves import gap_against_time, roc, selection_grid
+from .profiles import profile
 from .trace import gap_against_iterations
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "gap_against_time",
     "hulls",
     "path",
+    "profile",
     "roc",
     "scores",
     "selection_grid",
