@@ -207,8 +207,9 @@ class BoxJudge:
         longest = min(self.tol, LONGEST_STRETCH)
         if sound and best.gap <= self.tol:  # then only rounding is worth clearing
             longest = max(STRETCHES[0], min(2 * greatest(error), STRETCHES[1]))
+        to_clear = error + 2 * EPSILON * abs(b)  # since stretching rounds b too
         for share in set(
-            shortfalls(point.residuals, error, pieces.target, pieces.ridge, np.minimum(STRETCHES, longest))
+            shortfalls(point.residuals, to_clear, pieces.target, pieces.ridge, np.minimum(STRETCHES, longest))
         ):
             if share > 0:
                 t = stretch_for(share)

@@ -110,3 +110,10 @@ def test_rounding_that_happens_to_cancel_proves_nothing():
     certificate = sf.certify(sf.Penalised(1), K, [1, -1], kernel=sf.Precomputed(), alpha=[0.5, 0.5], b=0)
     assert certificate.dual < 0.45 < 0.55 < certificate.primal
     assert "definite only to within" in str(certificate)
+
+
+def test_a_stretch_clears_the_rounding_of_a_large_intercept():
+    X = [[26, -28, -1003], [-30, 29, -1009], [25, 9, -980], [10, 1, -988], [16, -7, -1002], [-6, 23, -977]]
+    X = np.array([*X, [-27, 28, -1003], [-15, -9, -1002], [12, 13, -1030]]) * [1e3, 1e-3, 10]
+    solution = sf.solve(sf.Penalised(0.05), X, np.arange(9) != 1, solver="smo", finish=False, tol=1e-10)
+    assert solution.objective == pytest.approx(float(solution.exact().objective), rel=1e-10)

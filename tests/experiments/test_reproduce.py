@@ -13,6 +13,7 @@ def test_the_quick_run(data_folder, tmp_path, monkeypatch):
     assert not figures.IMAGES.exists()
     assert {path.name for path in tmp_path.glob("svmforms-*/*")} == {
         *(f"{name}.png" for name in ("splice-kernels", "noble", "bzdok", "neighbours", "budget", "race", "growth")),
+        "gap-against-iterations.png",
         "smo.gif",
     }
 

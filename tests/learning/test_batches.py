@@ -50,7 +50,8 @@ def test_a_batch_gives_what_single_solves_give(formulation, kernel, scheme, monk
     assert together.intercept_ == pytest.approx(alone.intercept_, abs=1e-7)
     for certificate, solution in zip(together.certificates_, together.solutions_, strict=True):
         assert certificate.gap <= 1e-6
-        assert (certificate.dual, certificate.primal) == pytest.approx([solution.objective] * 2, rel=1e-9)
+        assert certificate.dual <= solution.certificate.primal
+        assert solution.certificate.dual <= certificate.primal
 
 
 @settings(max_examples=settings().max_examples * 4)

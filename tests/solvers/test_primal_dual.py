@@ -97,3 +97,8 @@ def test_auto_goes_on_to_the_simplex_method_where_the_steps_stall():
     rng = np.random.default_rng(0)
     X = 1000 + rng.normal(size=(60, 200))  # with no b to take up the offset, the columns are nearly parallel
     assert sf.solve(sf.L1(100, intercept=False), X, np.arange(60) % 2).certificate.optimal
+
+
+def test_the_steps_allow_for_the_intercepts_direction_though_the_power_method_misses_it():
+    solution = sf.solve(sf.L1(100), [[-3.0], [22.0]], [0, 1], solver="primal-dual", finish=False)
+    assert solution.w == pytest.approx([2 / 25], rel=1e-6)

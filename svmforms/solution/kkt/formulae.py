@@ -170,6 +170,7 @@ class Formulae:
             return self._symbol(replace(leaf, index=leaf.index and index))
         inner = self._inner(leaf, index if leaf.atom.shape else "")
         if isinstance(leaf, SquaredNorm | Norm):
+            inner = inner if leaf.atom.shape else inner.replace("ⱼ", "")  # of a whole vector, though it have one entry
             return f"‖{inner}‖" + "²" * isinstance(leaf, SquaredNorm)
         bracketed = inner if len(inner.rstrip("ᵢⱼ")) == 1 else f"({inner})"
         if isinstance(leaf, Square):

@@ -19,6 +19,7 @@ NOISE_MARGIN = 4  # a violation within this many times the expected rounding err
 CARRIED_ROUNDINGS = 100  # w may differ from Σβφ by this many of that sum's rounding errors, and still be kept
 
 
+@np.errstate(over="ignore")  # then all is noise, and it ends
 def polish_box(box: BoxDual, start: Candidate | None, accuracy: float = 0.0) -> Candidate:
     """Solve on the free rows and the worst violators, update every residual, and repeat until nothing improves."""
     gram = box.gram

@@ -52,7 +52,7 @@ class Cvxpy(Solver):
 
             if self.solver.upper() not in cp.installed_solvers():
                 known = ", ".join(name.lower() for name in cp.installed_solvers())
-                own = "auto, smo, interior, primal-dual, hill-climbing"
+                own = "auto, smo, coordinate, newton, interior, primal-dual, hill-climbing"
                 raise InputError(f"unknown solver {self.solver!r}: choose {own}, {known}")
 
     def takes(self, task: Task) -> bool:

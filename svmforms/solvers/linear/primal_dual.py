@@ -176,7 +176,7 @@ def _rates(block: Matrix, typical: Array, has_intercept: bool) -> tuple[Array, A
         beta = beta_rates * (block @ w - means @ w + b_rate * beta.sum())
         square_norm = math.sqrt(beta @ (beta / beta_rates)) or 1.0
         beta /= square_norm
-    norm = NORM_SAFETY * math.sqrt(square_norm)
+    norm = NORM_SAFETY * math.sqrt(max(square_norm, has_intercept))  # b's own direction has a norm of exactly 1
     return means, np.append(w_rates, b_rate) / norm, beta_rates / norm
 
 
