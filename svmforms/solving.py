@@ -182,7 +182,8 @@ def _attempt(task: Task, solver: Solver, finish: bool, answer: Candidate | None 
     answer = answer or solver.solve(task)
     verdict = own = _judged(task, answer)
     if own.accepted:  # a tiny gap can hide an error in a search's scalar, or in a w that is carried apart from α
-        is_exact = own.to_rounding and isinstance(task.form, BoxDual) and answer.w is None
+        has_its_scalar = isinstance(task.form, BoxDual) or answer is task.searched_exactly
+        is_exact = has_its_scalar and answer.w is None and own.to_rounding
         may_be_zero = finish and task.samples.gram.features is not None and own.leaves_w_open
         wanted = may_be_zero or (not is_exact and task.worth_polishing(answer, solver))
     else:

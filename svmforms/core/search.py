@@ -51,6 +51,10 @@ class Search:
         """A warm start for when the value is multiplied by this ratio."""
         return answer
 
+    def rescored(self, answer: Candidate) -> Candidate:
+        """The answer, with any scores that the balance needs computed again, since float32 may have updated them."""
+        return answer
+
 
 @dataclass(frozen=True)
 class PathPoint:
@@ -105,6 +109,15 @@ class PenaltySearch(Search):
         if have == 0:  # with no slack, this is the solution at every C that allows its α, and the least is nearest
             value = self.samples.penalty(answer.alpha) or value
         return Balance(value, have, want)
+
+    def rescored(self, answer: Candidate) -> Candidate:
+        gram = self.samples.gram
+        if not self.limits_slack or answer.scores is None or gram.features is not None:
+            return answer
+        support = answer.alpha.nonzero()[0]
+        scores = answer.scores.copy()
+        scores[support] = gram.product(support, support, (self.samples.signs * answer.alpha)[support])
+        return replace(answer, scores=scores)
 
     def _point(self, C: float, answer: Candidate, accuracy: float, tol: float) -> PathPoint:
         point = PathPoint.of(self.samples, C, answer, accuracy, self.intercept)

@@ -47,6 +47,7 @@ class Task:
     will_polish: bool = True
     start: Candidate | None = None
     derived: DerivedFormulation | None = None  # what knows the problem's dual, if anything does
+    searched_exactly: Candidate | None = field(default=None, init=False)  # whose scalar is right to the last digits
     _judged: tuple[Candidate, Verdict] | None = field(default=None, init=False)
 
     @classmethod

@@ -68,6 +68,7 @@ class _Searcher:
         self.final = accuracy * FINAL
         self.low: _Point | None = None  # the nearest trusted point whose value is too small
         self.high: _Point | None = None  # and too large
+        self.is_rescored = False  # whether the errors of the rough solves have been cleared from the scores
         self.best: tuple[float, Candidate] | None = None
 
     def run(self, start: Candidate | None) -> Candidate:
@@ -113,6 +114,9 @@ class _Searcher:
 
     def _solved(self, value: float, start: Candidate | None, accuracy: float) -> tuple[_Point, float]:
         """A rough answer that has nothing left to reduce says nothing of where the target is, so it is solved fully."""
+        if start is not None and self.accuracy and accuracy == self.final and not self.is_rescored:
+            start = self.form.rescored(start)
+            self.is_rescored = True
         answer = self.solve_box(self.form.box(value), start, accuracy)
         balance = self.form.balance(value, answer, accuracy, self.task.tol)
         if balance.have == 0 and accuracy > self.final:

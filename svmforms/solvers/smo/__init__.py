@@ -56,6 +56,14 @@ class SMO(Solver):
         """Descend until the certificate is satisfied or the run has no steps left."""
         answer = task.start
         accuracy = task.tol
+        if run.is_search and task.will_polish and len(task.samples) <= levels.SMALL:
+            try:  # the last digits are cheap, if they come readily, and spare the polish a search of its own
+                exact = solve_standard(task, run.solve_box, answer, 0.0)
+                if task.judge(exact).accepted:
+                    task.searched_exactly = exact
+                    return exact
+            except Stalled as stall:
+                answer = stall.candidate
         while True:
             try:
                 answer = solve_standard(task, run.solve_box, answer, accuracy)
