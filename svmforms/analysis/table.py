@@ -1,5 +1,6 @@
 """The result of a comparison, and how it is shown."""
 
+import textwrap
 from dataclasses import dataclass, field, fields
 from html import escape
 from typing import TYPE_CHECKING
@@ -31,6 +32,9 @@ _TITLES: dict[Learns, dict[str, str | None]] = {  # where a kind of problem has 
     "regression": {"margin": None, "rho": None, "radius": None, "errors": "outside", "classifier": "function"},
     "one-class": {"margin": None, "epsilon": None, "errors": "outliers", "classifier": "detector"},
 }
+WIDTH = 100  # characters in a line of the short table and its notes, so that a terminal does not wrap them
+_DETAILS = ["unaided", "slack", "raw gap", "seconds", "differ"]  # the titles that only the full table has
+_OPTIONAL = ["errors", "outside", "outliers", "SVs", "margin", "epsilon", "rho", "radius"]  # dropped in turn, to fit
 
 
 @dataclass
@@ -107,15 +111,37 @@ class Comparison:
         if any(row.solution and not row.solution.support_is_unique for row in self.rows):
             notes.append("The rows on the margin are dependent, so the count of support vectors is not unique.")
         if self.unchecked:
-            notes.append(f"Not cross-checked, for want of two unaided answers: {', '.join(self.unchecked)}.")
+            names = ", ".join(self.unchecked)
+            notes.append(f"Not cross-checked, as fewer than two solvers converged without the polish: {names}.")
         verdict = "Every answer is certified" + (", and the solvers agree." if self.agree else ".")
         return [*dict.fromkeys(notes), *(self.faults or [verdict])]
 
+    def to_text(self, details: bool = False) -> str:
+        """The table and its notes, as they are printed.
+
+        Parameters
+        ----------
+        details : whether to show every column. Otherwise the main ones are shown, as many as fit in 100 characters.
+        """
+        cells = self.cells() if details else _shortened(self.cells())
+        notes = [textwrap.fill(note, WIDTH, subsequent_indent="  ", break_on_hyphens=False) for note in self.notes()]
+        return "\n".join([cells.to_string(index=False), "", *notes])
+
     def __repr__(self) -> str:
-        return "\n".join([self.cells().to_string(index=False), "", *self.notes()])
+        return self.to_text()
 
     def _repr_html_(self) -> str:
         return self.cells().to_html(index=False) + "".join(f"<p>{escape(note)}</p>" for note in self.notes())
+
+
+def _shortened(cells: "pd.DataFrame") -> "pd.DataFrame":
+    """Without the details, nor those optional columns for which long names or numbers leave no room."""
+    cells = cells.drop(columns=_DETAILS)
+    for title in _OPTIONAL:
+        if max(map(len, cells.to_string(index=False).splitlines())) <= WIDTH:
+            break
+        cells = cells.drop(columns=title, errors="ignore")
+    return cells
 
 
 def _cell(row: Row, name: str, form: str) -> str:

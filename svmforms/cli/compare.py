@@ -34,7 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--solvers", metavar="NAME", help="smo, or any of cvxpy's (default: osqp smo)", **SEVERAL)
     parser.add_argument("--tol", type=float, default=1e-6, help="the relative duality gap to prove (default: 1e-6)")
-    parser.add_argument("--json", action="store_true", help="print the rows as JSON")
+    parser.add_argument(
+        "--details", action="store_true", help="show every column, with each solver's own gap and its time"
+    )
+    parser.add_argument("--json", action="store_true", help="print the rows as JSON, with every field")
     add_plot_argument(parser, "the formulations side by side")
     parser.add_argument(
         "--report", metavar="FILE", help="write a page with the plots and a slider along the path (.html)"
@@ -58,7 +61,9 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print_json({"rows": [row.as_dict() for row in comparison.rows], "agree": comparison.agree})
     else:
-        print(comparison)
+        print(comparison.to_text(args.details))
+        if not args.details:
+            print("Add --details for each solver's own gap and time, and how far their answers differ.")
     if args.plot:
         with working("Drawing"), drawing(args.plot):
             sf.plots.side_by_side(comparison)

@@ -38,6 +38,27 @@ def test_with_no_file_all_four_are_feasible_and_the_margins_differ(rows):
     assert max(row["difference"] for row in table) < 1e-4  # no polish has made the two answers one
 
 
+def test_the_first_table_fits_a_terminal_and_an_option_gives_the_rest(seven, capsys):
+    assert main(["compare", seven, "--solvers", "smo"]) == 0
+    short = capsys.readouterr().out.splitlines()
+    assert (
+        " ".join(short[0].split()) == "formulation parameter solver status objective margin SVs errors gap classifier"
+    )
+    assert max(map(len, short)) <= 100
+    assert "--details" in short[-1]
+    assert main(["compare", seven, "--solvers", "smo", "--details"]) == 0
+    assert " ".join(capsys.readouterr().out.splitlines()[0].split()) == (
+        "formulation parameter solver status unaided objective margin SVs slack errors raw gap gap seconds differ "
+        "classifier"
+    )
+
+
+def test_json_has_every_field_with_or_without_details(rows, seven):
+    command = ["compare", seven, "--formulation", "penalised", "--solvers", "smo"]
+    assert list(rows(*command)[0]) == list(rows(*command, "--details")[0])
+    assert {"unaided", "slack", "gap_before_finish", "seconds", "difference"} <= set(rows(*command)[0])
+
+
 def test_a_budget_finds_its_penalty(rows, seven):
     assert rows("compare", seven, "--budget", "1")[4]["parameter"] == {"C": pytest.approx(27 / 16)}
 
