@@ -1,4 +1,4 @@
-"""The pictures of docs/teaching.md: two traces, the gaps of six, the demo, a race, and the perceptron."""
+"""The teaching pages' pictures: two traces, the gaps of six, the demo, a race, and the perceptron."""
 
 import matplotlib.pyplot as plt
 from sklearn.datasets import load_breast_cancer

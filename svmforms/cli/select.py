@@ -64,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    """Select, score the winner honestly, and write or print what was asked for."""
+    """Select, score the winner on unseen rows, and write or print what was asked for."""
     check_outputs([args.csv, args.save, args.plot], [args.file, args.label_file, args.test, args.test_label_file])
     check_picture(args.plot, args)
     if args.file is None and (args.test or args.save or args.groups):

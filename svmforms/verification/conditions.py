@@ -13,7 +13,7 @@ import numpy as np
 from .._util.arrays import Array
 from .cases import LARGEST_DIAGONAL, Case
 from .families import Family
-from .hinges import Fault, Hinges, dual_fault, dust, primal_fault, quantile
+from .hinges import Fault, Hinges, alpha_tol, dual_fault, primal_fault, quantile
 
 ABOUT_B = ("b without free rows", "b", "sign of b")  # the conditions that leave α or w in the clear
 PROGRESS = ("negative", "above C", "unbalanced", "spend", "infeasible", "not optimal", *ABOUT_B)  # from worst to best
@@ -141,7 +141,10 @@ def _nu(answer: _Answer) -> Iterator[Fault | None]:
         return
     total = np.abs(answer.vector).sum()
     for limit, name in ((1 / rows, "1/n"), (1.0, "1")):
-        if answer.is_dual and abs(total - limit * count) > dust(case, answer.vector, limit, answer.tol) * rows**0.5:
+        if (
+            answer.is_dual
+            and abs(total - limit * count) > alpha_tol(case, answer.vector, limit, answer.tol) * rows**0.5
+        ):
             continue
         for rho in (level for level in (with_b, with_best_b) if level > 0):
             yield answer.fault(replace(_margin(case, limit, rho), limit_name=name, spend=limit * count))
@@ -178,7 +181,7 @@ def _nu_svr(answer: _Answer) -> Iterator[Fault | None]:
     epsilons = [with_b, with_best_b]
     if answer.is_dual:
         spent = np.abs(answer.vector).sum()
-        allowed = dust(case, answer.vector, case.C, answer.tol) * rows
+        allowed = alpha_tol(case, answer.vector, case.C, answer.tol) * rows
         detail = f"abs(alpha).sum() = {spent:.6g}, and Cνn = {case.C * count:.6g}"
         if spent > case.C * count + allowed:
             yield Fault("spend", "Σ|αᵢ| exceeds Cνn", detail)

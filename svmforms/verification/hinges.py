@@ -74,7 +74,7 @@ def quantile(values: Array, count: float) -> tuple[float, float]:
     return float(ordered[math.ceil(count - WHOLE)]), float(ordered[math.floor(count + WHOLE) + 1])
 
 
-def dust(case: Case, alpha: Array, limit: float, tol: float) -> float:
+def alpha_tol(case: Case, alpha: Array, limit: float, tol: float) -> float:
     """How far α may be from a bound and count as on it. General solvers have an absolute and a relative tolerance."""
     largest = float(np.abs(alpha).max())
     if case.family.learns == "regression":  # where every α may be 0, so they give no scale
@@ -90,11 +90,11 @@ def dual_fault(case: Case, hinges: Hinges, alpha: Array, b: float, tol: float) -
 
 def _infeasibility(case: Case, hinges: Hinges, alpha: Array, tol: float) -> Fault | None:
     """A breach of 0 ≤ αᵢ ≤ C or of Σαᵢyᵢ = 0, or of their counterparts."""
-    bound_tol = dust(case, alpha, hinges.limit, tol)
+    bound_tol = alpha_tol(case, alpha, hinges.limit, tol)
     is_signed = case.family.learns == "regression"
     if alpha.min() < -bound_tol and not is_signed:
         i = int(alpha.argmin())
-        looks_signed = (alpha * case.y).min() >= -min(bound_tol, dust(case, alpha, hinges.limit, USUAL_TOL))
+        looks_signed = (alpha * case.y).min() >= -min(bound_tol, alpha_tol(case, alpha, hinges.limit, USUAL_TOL))
         hint = ". It looks like αᵢyᵢ: return αᵢ itself" if looks_signed and alpha.max() > bound_tol else ""
         return Fault("negative", f"{_alpha(i)} is negative", f"alpha[{i}] = {alpha[i]:.6g}{hint}")
     if np.abs(alpha).max() > hinges.limit + bound_tol:
@@ -119,7 +119,7 @@ def _kkt_violation(case: Case, hinges: Hinges, alpha: Array, b: float, tol: floa
     coef = case.signs * alpha
     scores = case.K @ coef
     held = np.maximum(0, hinges.sign * coef[hinges.row])  # each hinge's multiplier
-    bound_tol = dust(case, alpha, hinges.limit, tol)
+    bound_tol = alpha_tol(case, alpha, hinges.limit, tol)
     margin_tol = (tol * hinges.unit + SCORE_ROUNDING * np.abs(case.K) @ np.abs(alpha))[hinges.row]
 
     def allowance(distance: Array) -> Array:
@@ -146,7 +146,7 @@ def _kkt_violation(case: Case, hinges: Hinges, alpha: Array, b: float, tol: floa
         detail = f"{finding}, so it stopped too soon or solved another problem: {detail}"
         return Fault("not optimal", "stops early", detail)
     fault = _wrong_b(hinges, "α", b, hinges.best_b(scores, -b) if low <= -b <= high else best, tol, detail)
-    on_bound = np.minimum(held, hinges.limit - held) <= dust(case, alpha, hinges.limit, min(tol, USUAL_TOL))
+    on_bound = np.minimum(held, hinges.limit - held) <= alpha_tol(case, alpha, hinges.limit, min(tol, USUAL_TOL))
     if fault.condition == "b" and on_bound.all() and held.any():
         detail = f"every αᵢ is on a bound, so no row fixes {hinges.b_name}, and it has to suit them all. {fault.detail}"
         return Fault("b without free rows", f"{fault.message} when no support vector is free", detail)
@@ -220,7 +220,7 @@ def _stationary(case: Case, hinges: Hinges, w: Array, f: Array, tol: float) -> b
     sums = [(factors, value) for factors, value in possible if value is not None]
     A = np.vstack([X[hinges.row].T * hinges.sign, *(factors * radius for factors, _ in sums)])
     wanted = np.append(w, [value * radius for _, value in sums])
-    most = len(excess) * min(C, STRICT_DIFFICULTY / (radius / 2) ** 2)  # of Σα, so that a wild answer earns no excuse
+    most = len(excess) * min(C, STRICT_DIFFICULTY / (radius / 2) ** 2)  # of Σα, so a huge α is not taken for rounding
     allowed = tol * (np.linalg.norm(w) + min(hinges.unit / radius, C * radius))
     allowed += WEIGHT_ROUNDING * min(total, most) * radius
     if hinges.total:  # a one-class w is no more exact than the origin that was taken from it

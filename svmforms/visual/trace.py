@@ -1,4 +1,4 @@
-"""Traces as pictures: a film of one method's steps, and the gaps of several against their iterations."""
+"""Traces as pictures: an animation of one method's steps, and the gaps of several against their iterations."""
 
 import base64
 import io
@@ -68,7 +68,7 @@ def gap_against_iterations(
 
 
 class Animation:
-    """A trace as a film, which plays in a notebook. A long trace shows its early steps and ever fewer later ones.
+    """A trace as an animation, which plays in a notebook. A long one shows its early steps and ever fewer later ones.
 
     Parameters
     ----------
@@ -112,7 +112,7 @@ class Animation:
         return panels
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the film as a GIF.
+        """Write the animation as a GIF.
 
         Parameters
         ----------

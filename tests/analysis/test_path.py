@@ -10,7 +10,7 @@ from tests.support import KERNELS, SEVEN, blobs, line
 
 
 def assert_exact(path, X, y, values, **settings):
-    """The stored pieces themselves are optimal, with no help from the finish."""
+    """The stored pieces themselves are optimal, with no help from the polish."""
     for C in values:
         alpha = path.samples.map.spread(path._alpha(C))
         assert sf.certify(sf.Penalised(C), X, y, alpha=alpha, tol=1e-8, **settings), C

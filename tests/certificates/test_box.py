@@ -95,7 +95,7 @@ def test_a_solver_is_not_believed():
     assert sf.solve(sf.Penalised(1), *SEVEN, kernel=sf.RBF(1), solver=Liar()).certificate.kkt < 1e-13
 
 
-def test_a_matrix_whose_rounding_swamps_the_problem_is_not_given_a_narrow_interval():
+def test_a_matrix_whose_rounding_dominates_the_problem_is_not_given_a_narrow_interval():
     X, y = np.random.default_rng(0).normal(size=(30, 3)) + 1e6, np.arange(30) % 2
     optimum = sf.solve(sf.Penalised(100), X, y).objective
     try:

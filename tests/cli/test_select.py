@@ -60,7 +60,7 @@ NAMES = [f"P{patient}" for patient in PATIENTS]
 SEARCH = "--kernel rbf --C 1 10 --gamma 0.05"
 
 
-def honest_accuracy():
+def nested_accuracy():
     samples = VISITS.drop(columns="label")
     result = sf.select(samples, VISITS.label, [sf.Penalised(1), sf.Penalised(10)], sf.RBF(0.05), groups=PATIENTS)
     assert result.nested().accuracy < 0.7  # the labels are random
@@ -82,7 +82,7 @@ def test_a_patients_rows_stay_in_one_fold(capsys, columns, options):
     assert main(["select", "visits.csv", *f"{SEARCH} {options} --json --save model".split()]) == 0
     printed = capsys.readouterr()
     assert "Keeping together the rows of each of the 40" in printed.err
-    assert json.loads(printed.out)["nested"]["accuracy"] == honest_accuracy()
+    assert json.loads(printed.out)["nested"]["accuracy"] == nested_accuracy()
     assert sf.load("model").n_features_in_ == 20
 
 
@@ -91,7 +91,7 @@ def test_groups_in_the_label_file(capsys):
     visits.drop(columns="label").to_csv("visits.csv")
     visits[["label"]].assign(family=NAMES)[::-1].to_csv("labels.csv")
     printed = selected(capsys, f"{SEARCH} --label-file labels.csv --label label --groups family", "visits.csv")
-    assert printed["nested"]["accuracy"] == honest_accuracy()
+    assert printed["nested"]["accuracy"] == nested_accuracy()
 
 
 def test_shuffled_folds_keep_groups_whole(capsys):
@@ -117,7 +117,7 @@ def test_sequences(capsys):
     assert [row["kernel"] for row in rows] == [repr(sf.Spectrum(1)), repr(sf.Spectrum(2))]
 
 
-def test_the_text_gives_the_winner_and_an_honest_score(capsys):
+def test_the_text_gives_the_winner_and_a_nested_score(capsys):
     assert main(["select", "train.csv", "--folds", "3", "--shuffle", "1"]) == 0
     printed = capsys.readouterr().out
     assert "Best of 36" in printed

@@ -134,8 +134,8 @@ def test_the_first_releases_example_runs():
 
 
 @pytest.mark.parametrize("kind", EVERY)
-def test_the_atlas_says_what_the_code_says(kind):
-    atlas = (Path(__file__).parents[2] / "docs" / "formulations.md").read_text(encoding="utf-8").replace("\\|", "|")
-    line = next(line for line in atlas.splitlines() if line.startswith(f"| `{kind.__name__}("))
+def test_the_manual_says_what_the_code_says(kind):
+    page = (Path(__file__).parents[2] / "docs" / "formulations.md").read_text(encoding="utf-8").replace("\\|", "|")
+    line = next(line for line in page.splitlines() if line.startswith(f"| `{kind.__name__}("))
     programs = kind.statement.primal, kind.statement.dual
     assert all(part in line for program in programs for part in (program.goal, *program.constraints))

@@ -111,7 +111,7 @@ def test_sparse_precomputed_and_named_columns_agree_with_arrays():
 
 
 @pytest.mark.parametrize("labels", [y, np.arange(60) % 3])
-def test_a_dear_kernel_is_computed_once_if_it_fits(labels, monkeypatch):
+def test_an_expensive_kernel_is_computed_once_if_it_fits(labels, monkeypatch):
     monkeypatch.setattr(stored, "EXPENSIVE", 0)
     sizes, whole = [], stored.Lookup.replacing
     monkeypatch.setattr(stored.Lookup, "replacing", lambda data: sizes.append(len(data.y)) or whole(data))

@@ -33,7 +33,7 @@ def test_the_known_answer():
     ],
     ids=repr,
 )
-def test_it_agrees_with_smo_without_the_finish(formulation):
+def test_it_agrees_with_smo_without_the_polish(formulation):
     X, y = blobs(20)
     options = {"kernel": sf.RBF(gamma=1), "sample_weight": np.arange(20) % 4}
     expected = sf.solve(formulation, X, y, solver="smo", finish=False, tol=1e-9, **options).objective
@@ -44,7 +44,7 @@ def test_coincident_points_have_no_curvature():
     assert_allclose(climb(sf.Penalised(C=3), *line([0.1, 0.1, 0.1], "-++")).alpha, [3, 1.5, 1.5])
 
 
-def test_it_stops_and_the_finish_takes_over():
+def test_it_stops_and_the_polish_takes_over():
     with pytest.raises(sf.NotCertified, match="hill-climbing reached a gap"):
         climb(sf.Penalised(C=1), *SEVEN, solver=sf.HillClimbing(steps=3))
     assert sf.solve(sf.Penalised(C=1), *SEVEN, solver=sf.HillClimbing(steps=3)).objective == pytest.approx(34 / 13)

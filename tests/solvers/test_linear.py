@@ -65,7 +65,7 @@ def test_auto_takes_coordinate_descent_for_text_and_newton_for_a_tall_table():
     assert sf.solve(sf.Penalised(1), *blobs(100, 10), finish=False).solver == "smo"
 
 
-def test_auto_leaves_coordinate_descent_where_it_would_crawl(monkeypatch):
+def test_auto_leaves_coordinate_descent_where_it_converges_slowly(monkeypatch):
     tried = []
     descend = Coordinate.descend
     monkeypatch.setattr(Coordinate, "descend", lambda self, task: tried.append(self.patience) or descend(self, task))

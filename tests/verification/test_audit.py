@@ -148,7 +148,7 @@ def test_each_form_of_samples_and_kernel(model, samples):
     assert result.differences(samples[:5]).largest < 1e-4
 
 
-def test_a_precomputed_kernel_is_checked_unless_it_is_vouched_for():
+def test_a_precomputed_kernel_is_checked_unless_assumed_definite():
     K = np.tanh(X @ X.T)
     model = svm.SVC(kernel="precomputed").fit(K, TWO)
     with pytest.raises(sf.Unsupported, match="not convex"):

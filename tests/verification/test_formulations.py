@@ -76,7 +76,7 @@ def test_a_setting_that_the_solver_does_not_take_keeps_its_value():
 
 
 @pytest.mark.parametrize("formulation", [sf.Penalised, sf.HardMargin, sf.Nu, sf.EpsilonSVR])
-def test_a_wild_answer_is_not_excused_as_rounding(formulation):
+def test_a_huge_answer_is_not_excused_as_rounding(formulation):
     for case in sample(formulation, False)[:3]:
         assert judge_primal(case, case.solution.w * 1e20, case.solution.b * 1e20, 3e-3)
         assert judge_primal(case, 0 * case.solution.w, 1e20, 3e-3).condition not in ("b", "sign of b")

@@ -1,4 +1,4 @@
-"""What `select` returns: the winner, every candidate's scores, and honest estimates of the winner's."""
+"""What `select` returns: the winner, every candidate's scores, and the winner's score on unseen rows."""
 
 import html
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class Estimate:
 class Selection:
     """`winner` is `candidates[best]`, a formulation and a kernel, fitted to all the rows.
 
-    Its score in `table` is the best of many, and so too high: `nested` and `held_out` give honest ones.
+    Its score in `table` is the best of many, and so too high: `nested` and `held_out` score on unseen rows.
     """
 
     candidates: Candidates

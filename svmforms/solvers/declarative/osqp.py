@@ -20,7 +20,7 @@ MOST_WORK = 5e9  # iterations × entries, for one step size: about ten seconds
 FEWEST_ITERATIONS = 1000
 CROWDED = 30  # entries in a row, as with a kernel, from which OSQP's own adaptation of ρ beats a fixed 1
 # OSQP scales an objective by its linear term. With none, the multipliers stay large, and a large fixed ρ usually finds
-# the active set in a quarter of the iterations. Where iterations are dear, that is tried first, from a loose tolerance.
+# the active set in a quarter of the iterations. If iterations are costly, that is tried first, from a loose tolerance.
 NO_LINEAR_TERM = (5.0, 400)
 LOOSE = 1e-2
 NANOSECONDS_AN_ENTRY = 1e3
