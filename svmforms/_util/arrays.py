@@ -32,7 +32,7 @@ def as_floats(values: object, name: str) -> Array:
         texts = [column for column, dtype in dtypes.items() if dtype.kind not in "biuf"]
         advice = f". Encode the column {texts[0]!r}, as with pandas.get_dummies, or leave it out" if texts else ""
         raise InputError(f"{name} must hold real numbers, in rows of equal length: {error}{advice}") from None
-    if not _finite(array):
+    if not all_finite(array):
         place = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0]
         raise _not_finite(name, np.atleast_1d(array)[tuple(place)], *place[:2])
     return array
@@ -55,14 +55,14 @@ def as_matrix(X: object, name: str = "X") -> Matrix:
         if not (matrix.dtype == np.float64 and matrix.has_canonical_format):
             matrix = matrix.astype(np.float64, copy=True)
             matrix.sum_duplicates()
-        if not _finite(matrix.data):
+        if not all_finite(matrix.data):
             at = np.flatnonzero(~np.isfinite(matrix.data))[0]
             row = np.searchsorted(matrix.indptr, at, "right") - 1
             raise _not_finite(name, matrix.data[at], row, matrix.indices[at])
     return matrix
 
 
-def _finite(array: Array) -> bool:
+def all_finite(array: Array) -> bool:
     return np.count_nonzero(np.isfinite(array)) == array.size
 
 

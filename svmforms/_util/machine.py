@@ -213,20 +213,17 @@ def blas_threads() -> Iterator[None]:
                 _set_limit(library, 1)
 
 
-def in_parallel(
-    work: Callable[[slice], object], size: int, nanoseconds: float, multiple: int = 1, shares_only: bool = False
-) -> None:
+def in_parallel(work: Callable[[slice], object], size: int, nanoseconds: float, multiple: int = 1) -> None:
     """Call `work` on slices that cover range(size), on as many threads as are allowed and worth waking.
 
     `nanoseconds` is a rough total, which decides how to cut. Each slice starts at a multiple of `multiple`.
-    With `shares_only` there is one slice for each thread, and long work must make its own checkpoints.
     """
     checkpoint()
     if nanoseconds < WORTH_A_THREAD:
         work(slice(0, size))
         return
     with own_threads() as threads:
-        pieces = threads if shares_only else threads * (1 + int(nanoseconds / (threads * LONGEST_CALL)))
+        pieces = threads * (1 + int(nanoseconds / (threads * LONGEST_CALL)))
         length = multiple * max(1, math.ceil(size / (pieces * multiple)))
         _share_out(
             [partial(work, slice(start, min(start + length, size))) for start in range(0, size, length)], threads

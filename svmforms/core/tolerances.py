@@ -1,5 +1,8 @@
 """The thresholds that several parts share. None of them enters a proof: they steer solvers, and tidy answers."""
 
+# The relative gap that is proved unless another is asked for.
+USUAL_TOL = 1e-6
+
 # A relative difference of this size is a few dozen roundings, which is all that a short calculation can promise.
 LAST_DIGITS = 1e-14
 

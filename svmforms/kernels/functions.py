@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._util.arrays import Array, Matrix
+from .._util.arrays import Array, Matrix, all_finite
 from .._util.caching import cached_property
 from ..errors import InputError
 
@@ -51,7 +51,7 @@ class Hyperplane:
 
 
 def _finite(scores: Array) -> Array:
-    if not np.isfinite(scores).all():
+    if not all_finite(scores):
         row = np.argwhere(~np.isfinite(scores))[0, 0]
         raise InputError(f"the score of row {row} (counting from 0) overflows float64: check that sample's scale")
     return scores

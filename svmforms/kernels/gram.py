@@ -222,7 +222,7 @@ class Gram:
 
 
 def nonzero_rows(coef: Array) -> Array:
-    return np.nonzero(coef != 0 if coef.ndim == 1 else coef.any(axis=1))[0]
+    return np.asarray(coef != 0 if coef.ndim == 1 else coef.any(axis=1)).nonzero()[0]
 
 
 def pivoted_cholesky(K: Array) -> Array:

@@ -253,7 +253,7 @@ def _blas_tiles(A: Points, rows: Array, B: Points, columns: Array) -> Iterator[t
 
 
 def _is_run(rows: Array) -> bool:
-    return len(rows) < 2 or bool((rows[1:] - rows[:-1] == 1).all())
+    return len(rows) < 2 or not np.count_nonzero(rows[1:] - rows[:-1] != 1)
 
 
 def _pick(X: Matrix, rows: Array) -> Matrix:

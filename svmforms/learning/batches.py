@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._util.arrays import Array
+from .._util.interrupts import seconds_left
 from .._util.machine import side_by_side
 from ..certificates.batch import judge_batch
 from ..certificates.certificate import Certificate
@@ -93,6 +94,8 @@ def _settle(
     problems: list[Sides],
 ) -> list[tuple[Sides, Settled]]:
     """`gram` is of the input rows that are `present`, and `rows_of` lists each class's places among them."""
+    if not seconds_left():
+        return []
     sides = [range(len(rows_of)) if negative is None else (negative, positive) for negative, positive in problems]
     classes = sorted({one for both in sides for one in both})
     rows = np.concatenate([rows_of[one] for one in classes])

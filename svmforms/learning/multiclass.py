@@ -140,8 +140,8 @@ class Reduction:
         self._answers = [result if isinstance(result, Settled) else result.answer for result in results]
 
         rows = np.concatenate([result.rows for result in results])
-        sides = [(negative or 0, positive) for negative, positive in self.problems]
-        negative, positive = np.repeat(np.transpose(sides), [len(result.rows) for result in results], axis=1)
+        sides = np.array([(negative or 0, positive) for negative, positive in self.problems])
+        negative, positive = sides.T.repeat([len(result.rows) for result in results], axis=1)
         columns = np.where(data.y[rows] == positive, negative, positive - 1) if self.pairwise else positive
         coef = np.zeros((len(data.y), len(data.classes) - self.pairwise))
         coef[rows, columns] = np.concatenate([result.coef for result in results])

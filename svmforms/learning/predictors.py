@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from .._util.arrays import Array, Matrix
+from .._util.arrays import Array, Matrix, all_finite
 from .._util.frames import GivenSamples, are_positions
 from ..certificates.certificate import Certificate
 from ..core.data import Learns
@@ -44,7 +44,7 @@ class Predictor:
 
     def _block_scores(self, samples: Matrix) -> Array:
         values = self._functions(self._inputs.scaled(samples))
-        if not np.isfinite(values).all():
+        if not all_finite(values):
             raise InputError("a score overflows float64: X is far out of the training data's range")
         return self._scores(values)
 

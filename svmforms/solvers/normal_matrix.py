@@ -1,19 +1,21 @@
 """The one large product of Newton's method and of the interior-point method, shared among threads."""
 
+from functools import partial
+
 import numpy as np
 from scipy import linalg
 
 from .._util.arrays import Array, Matrix
 from .._util.interrupts import checkpoint
-from .._util.machine import blas_threads, compiled, compiled_in_place, in_parallel
+from .._util.machine import LONGEST_CALL, WORTH_A_THREAD, blas_threads, compiled, compiled_in_place, side_by_side
 from ..kernels.compiled.rows import Rows, add_row
 
-MOST_FEATURES = (
-    4200  # which allows DNA's 6-mers. The matrix then takes 140 MB, and its factorisation a few tenths of a second
-)
+# The matrix then takes 140 MB, and its factorisation a few tenths of a second. It allows DNA's 4,096 6-mers.
+MOST_FEATURES = 4200
 TILE_ROWS = 1024  # that are scaled at a time, so that the copy stays in the cache
 FEW_PRODUCTS = 1e5  # up to here, a plain loop is done before BLAS's copies are made
 BLAS_NANOSECONDS = 1 / 60  # for a product of two entries
+PARTS = 4  # that a long sum is cut into, for threads, or two where each one's matrix is large
 THREADED_FROM = 500  # features, from which BLAS's own threads do better than a matrix for each of ours
 
 
@@ -27,18 +29,30 @@ def add_normal_matrix(normal: Array, X: Matrix, packed: Rows, rows: Array, weigh
         with blas_threads():
             _add_by_blas(X, rows, weights, normal)
     else:
-        parts = {}
+        _add_in_parts(normal, X, packed, rows, weights, products * (BLAS_NANOSECONDS + 1 / p if packed.dense else 1))
 
-        def work(part: slice) -> None:
-            own = parts[part.start] = normal if part.start == 0 else np.zeros(normal.shape)
-            if packed.dense:
-                _add_by_blas(X, rows[part], weights[part], own)
-            else:
-                _add_outer_products(packed, rows[part], weights[part], own)
 
-        in_parallel(work, len(rows), products * (BLAS_NANOSECONDS + 1 / p if packed.dense else 1), shares_only=True)
-        for start in sorted(parts)[1:]:
-            normal += parts[start]
+def _add_in_parts(normal: Array, X: Matrix, packed: Rows, rows: Array, weights: Array, nanoseconds: float) -> None:
+    """The parts do not depend on how many threads there are, so neither does the rounding of their sum."""
+
+    def part(own: slice) -> Array:
+        total = np.zeros(normal.shape)
+        if packed.dense:
+            _add_by_blas(X, rows[own], weights[own], total)
+            return total
+        length = 1 + int(len(rows) * LONGEST_CALL / nanoseconds)
+        for first in range(0, len(rows[own]), length):
+            checkpoint()
+            _add_outer_products(packed, rows[own][first : first + length], weights[own][first : first + length], total)
+        return total
+
+    if nanoseconds < PARTS * max(WORTH_A_THREAD, normal.size):
+        normal += part(slice(None))
+        return
+    count = PARTS if len(normal) <= THREADED_FROM else 2
+    length = -(-len(rows) // count)
+    for total in side_by_side([partial(part, slice(first, first + length)) for first in range(0, len(rows), length)]):
+        normal += total
 
 
 def _add_by_blas(X: Array, rows: Array, weights: Array, normal: Array) -> None:

@@ -22,6 +22,7 @@ SIDE_IS_CLEAR = 1 / 4  # a miss whose square exceeds this share of the solve's a
 NEXT_ACCURACY = 1 / 100  # times the square of the last miss, which is then still clear if the next step gains a digit
 JUMP = 10  # a miss this many times the bracket's width is a jump in the balance, and says nothing of the distance
 ON_TARGET = 1e-7  # a miss so small that two of them, `APART`, show a whole stretch to be on target
+WITHIN_CUSHION = 1e-10  # a miss no larger than the allowance for rounding by which a search aims short of a limit
 ESTIMATE_ERRS_BY = 10  # times tol, at most, where the solver's scores were updated in float32
 APART = 1e-4  # relative
 CLOSED = 1e-10  # the relative width of a bracket whose mixture is as good as another solve
@@ -85,6 +86,8 @@ class _Searcher:
                 continue
             if at_least or (is_final and abs(point.miss) <= MACHINE_ACCURACY):
                 return point.candidate
+            if not self.accuracy and abs(point.miss) <= WITHIN_CUSHION and self._is_proved(point.candidate):
+                return point.candidate
             if is_final or point.miss**2 > accuracy * SIDE_IS_CLEAR:
                 self.low, self.high = (point, self.high) if point.excess > 0 else (self.low, point)
             answer = self._mixed() or point.candidate
@@ -122,6 +125,11 @@ class _Searcher:
         if balance.have == 0 and accuracy > self.final:
             return self._solved(value, answer, self.final)
         return _Point(balance.value, answer, balance.have, balance.want, accuracy == self.final), accuracy
+
+    def _is_proved(self, answer: Candidate) -> bool:
+        """The certificate's stretch may put inside the limit an answer that is on it."""
+        verdict = self.task.judge(answer)
+        return verdict.accepted and math.isfinite(verdict.certificate.primal) and verdict.error <= WITHIN_CUSHION
 
     def _mixed(self) -> Candidate | None:
         if not (self.low and self.high):

@@ -11,6 +11,7 @@ from .._util.parameters import require_number
 from ..certificates.certificate import Certificate
 from ..core.candidate import Candidate
 from ..core.samples import Samples
+from ..core.tolerances import USUAL_TOL
 from ..errors import InputError, NotCertified
 from ..formulations.base import Formulation
 from ..solution import Solution
@@ -19,7 +20,7 @@ from ..solvers.choice import smo_goes_first
 from ..solvers.smo import SMO, Run
 from ..solving import solve_samples
 
-LOOSEST_GAP = 1e-6  # `solve`'s default. scikit-learn's usual tol of 1e-3 bounds a KKT violation, and is a poor gap
+LOOSEST_GAP = USUAL_TOL  # scikit-learn's usual tol of 1e-3 bounds a KKT violation, and is a poor gap
 UNLIMITED = -1  # scikit-learn's max_iter for no limit
 
 

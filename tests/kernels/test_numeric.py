@@ -84,3 +84,10 @@ def test_scores_that_overflow_are_refused(kernel):
 def test_a_sample_beyond_all_others_scores_the_intercept(rows):
     solution = sf.solve(sf.Penalised(), X, y, kernel=sf.RBF(5))
     assert_allclose(solution.decision_function(np.full((rows, 7), 1e308)), solution.b)
+
+
+def test_a_sparse_matrix_whose_indices_are_strided_is_the_same_matrix():
+    X = sparse.random_array((300, 400), density=0.1, rng=0, format="csr")
+    strided = sparse.csr_array((X.data, np.repeat(X.indices, 2)[::2], X.indptr), X.shape)
+    assert not strided.indices.flags.c_contiguous
+    assert np.array_equal(sf.RBF(0.5).matrix(strided, strided), sf.RBF(0.5).matrix(X, X))

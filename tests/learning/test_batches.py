@@ -146,3 +146,25 @@ def test_leave_one_out_refits_only_for_support_vectors(monkeypatch):
     result = sf.select(X, y, sf.Penalised(3), sf.RBF(0.3), cv=LeaveOneOut())
     assert sum(len(batch.starts) - 1 for batch, *_ in batches) == len(result.winner.support_) < 90
     assert {len(samples) for _, samples, *_ in solves} == {120}
+
+
+def hard_batch(problems):
+    X, y = blobs(60, 4)
+    rows = np.arange(60)
+    matrix = HeldMatrix.of(sf.Linear().uncentred_gram(X * [1, 10, 100, 1000], rows), rows)
+    members = np.tile(rows, problems)
+    return Batch.of(
+        matrix, members, [60] * problems, y[members] * 1.0, np.ones(len(members)), sf.Penalised(100).unit_loss()
+    )
+
+
+def test_a_batch_is_abandoned_once_most_of_its_problems_stall():
+    _, steps = solve_batch(hard_batch(20), 1e-6)
+    assert np.count_nonzero(steps) == 2
+
+
+def test_a_batch_keeps_to_the_time_limit():
+    with interrupts.time_limited(1e-9):
+        assert not solve_batch(hard_batch(20), 1e-6)[1].any()
+    with pytest.raises(sf.NotCertified, match="time limit"):
+        sf.SVMClassifier(time_limit=1e-9).fit(*many_classes(360, 9))

@@ -15,7 +15,9 @@ from ..._util.arrays import Array, Matrix
 from ..._util.machine import compiled_part
 
 CACHE_LINE = 64  # bytes
-PREFETCHED = 1024  # bytes of a row
+PREFETCHED = 1024  # bytes of a row: enough to cover the wait for the rest
+DENSE_NANOSECONDS = 0.25  # for each stored feature
+SPARSE_NANOSECONDS = 1.2
 
 
 class Rows(NamedTuple):
@@ -31,14 +33,20 @@ class Rows(NamedTuple):
     def of(cls, X: Matrix) -> "Rows":
         n, width = X.shape
         if isinstance(X, np.ndarray):
-            return cls(_writable(X.ravel()), np.arange(width, dtype=np.int32), np.arange(n + 1) * width, width, True)
+            return cls(_plain(X.ravel()), np.arange(width, dtype=np.int32), np.arange(n + 1) * width, width, True)
         indices = X.indices.astype(np.int32, copy=False)
-        return cls(_writable(X.data), _writable(indices), X.indptr.astype(np.int64), width, False)
+        return cls(_plain(X.data), _plain(indices), X.indptr.astype(np.int64), width, False)
 
 
-def _writable(array: Array) -> Array:
-    """To numba a read-only array is another type, for which it would compile everything again."""
-    return array if array.flags.writeable else array.copy()
+def reading_nanoseconds(X: Matrix) -> float:
+    """Roughly how long `row_dot` takes for a row of X."""
+    return (DENSE_NANOSECONDS if isinstance(X, np.ndarray) else SPARSE_NANOSECONDS) * X.size / X.shape[0]
+
+
+def _plain(array: Array) -> Array:
+    """Rows are read by address, so must be contiguous. And numba would compile everything again for a read-only one."""
+    flags = array.flags
+    return array if flags.c_contiguous and flags.writeable else array.copy()
 
 
 @compiled_part

@@ -20,8 +20,9 @@ from .rows import CACHE_LINE, Rows
 from .vectors import BLOCK_SAMPLES, LINE_BYTES, apply_to_lines, block_of_products, line_of_products
 
 ROOMS = 8  # working memories that are kept: one for each thread and shape in use
+LARGEST_KEPT = 2**23  # bytes. The sweep that needs a larger one takes far longer than making it
 TILE_ROWS = 4 * BLOCK_SAMPLES  # with a panel, a tile of this height fits the fastest cache
-TRANSPOSED = 8  # dense samples that are read side by side
+TRANSPOSED = 8  # dense samples that are read side by side: few enough for the processor to follow each
 COUNTING = np.arange(TILE_ROWS, dtype=np.int32)
 ZEROS, OFFSETS, FIRST_FEATURE = range(3)  # the lines of a panel
 
@@ -203,7 +204,8 @@ def sweep(
 def make_room(A: PackedSamples, longest: int) -> tuple[Array, ...]:
     """This thread's working memory for a sweep over samples with at most `longest` stored features."""
     height = FIRST_FEATURE + min(A.width, LINE_BYTES // A.values.itemsize * longest)
-    return _room(threading.get_ident(), A.values.dtype, A.width, height)
+    room = _room if height * LINE_BYTES <= LARGEST_KEPT else _room.__wrapped__
+    return room(threading.get_ident(), A.values.dtype, A.width, height)
 
 
 @lru_cache(maxsize=ROOMS)

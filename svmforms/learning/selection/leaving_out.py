@@ -1,11 +1,12 @@
 """Folds that leave out only a row or a few, as leave-one-out does, and so differ little from the whole problem."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from ..._util.arrays import Array
 from ...core.candidate import Candidate
+from ...core.pieces import UnitLoss
 from ...core.samples import Samples
 from ...formulations.base import is_built_in
 from ...formulations.loss import PenaltyFormulation
@@ -35,15 +36,19 @@ class Whole(NamedTuple):
         That needs a plain sum of losses. And b must be fixed by a free row, or its interval could widen.
         """
         formulation = solution.formulation
-        removable = isinstance(formulation, PenaltyFormulation) and is_built_in(type(formulation))
-        if isinstance(formulation, PenaltyFormulation) and removable:
-            is_curved = any(piece.ridge for piece in formulation.unit_loss().pieces)
-            share = np.abs(solution.alpha) / float(formulation.C)
-            removable = is_curved or bool(((share > 0) & (share < 1 - WELL_INSIDE)).any())
+        is_a_sum = isinstance(formulation, PenaltyFormulation) and is_built_in(type(formulation))
+        removable = is_a_sum and _has_a_free_row(solution, cast(PenaltyFormulation, formulation).unit_loss())
         return cls(solution, removable, FitCost.of(solution.support, solution.w, seconds))
 
     def start_for(self, problem: Samples, split: Split) -> Candidate:
         return Candidate(problem.map.collect(self.solution.alpha[split.train]))
+
+
+def _has_a_free_row(solution: Solution, loss: UnitLoss) -> bool:
+    shares = solution.alpha / np.where(solution.data.weights > 0, solution.data.weights, np.inf)
+    least = sum(float(piece.lower) for piece in loss.pieces)
+    most = sum(float(piece.upper) for piece in loss.pieces)
+    return bool(((shares != 0) & (least * (1 - WELL_INSIDE) < shares) & (shares < most * (1 - WELL_INSIDE))).any())
 
 
 def unmoved(whole: Whole | None, split: Split) -> FoldScores | None:

@@ -12,6 +12,7 @@ from ..._util.arrays import Array, Matrix
 from ...core.candidate import Candidate
 from ...core.data import TrainingData
 from ...core.samples import Samples
+from ...core.tolerances import USUAL_TOL
 from ...errors import InputError, SVMError
 from ...formulations.base import Formulation
 from ...kernels.precomputed import Precomputed
@@ -32,7 +33,6 @@ from .parallel import Progress, run_all
 from .stored import Lookup, same_on_every_fold, worth_storing
 
 FITS_TO_REPAY_STORING = 3  # a fit computes only part of the Gram matrix, so fewer fits are quicker without it
-USUAL_TOL = 1e-6  # as for `solve`
 MOST_SPLITS = 128  # in one job, so that progress shows, and a batch of them takes little memory
 PLAIN_SETTINGS = frozenset(["solver", "tol"])  # those that leave a fit as one call of the solver
 
@@ -95,7 +95,7 @@ class Job:
     def _in_batches(self, wholes: list[Whole | None], found: list[list[FoldOutcome | None]]) -> None:
         """Fill in the outcomes that batches can give."""
         data = self.data
-        if not suit_batches(data, self.splits, self.settings):
+        if not (suit_batches(data, self.splits, self.settings) and any(map(batch_loss, self.formulations))):
             return
         tol = self.settings.get("tol", USUAL_TOL)
         if self.same_kernel:

@@ -14,7 +14,7 @@ from ..._util.interrupts import checkpoint, seconds_left
 from ..._util.machine import compiled, compiled_part
 from ...core.box import BoxDual
 from ...core.candidate import Candidate
-from ...kernels.compiled.rows import Rows, add_row, prefetch_row, row_dot
+from ...kernels.compiled.rows import Rows, add_row, prefetch_row, reading_nanoseconds, row_dot
 from ..base import QUICK_POLISH, Solver, Stalled, Task
 from ..standard import solve_boxes
 from ..stopping import piece_gap
@@ -27,7 +27,6 @@ AHEAD = 4  # rows are asked of the memory this many steps before they are needed
 MOST_PASSES = 20_000  # in whole passes' worth of work. Well-conditioned problems take twenty
 USUAL_PASSES = 25  # the same, for the cost model
 STEP_NANOSECONDS = 40.0  # for a step, beside reading its row
-ENTRY_NANOSECONDS = {True: 0.25, False: 1.2}  # for each stored feature, by whether the rows are dense
 PASS_NANOSECONDS = 8000.0  # for a pass's share of Python
 TREND = 3  # passes over which the gap's rate of fall is measured
 ROUNDING = 64 * EPSILON  # of the scores' scale: a violation below this is rounding
@@ -51,7 +50,9 @@ class Coordinate(Solver):
 
     def cost(self, task: Task) -> float:
         features = task.samples.gram.features
-        return USUAL_PASSES * (PASS_NANOSECONDS + features.shape[0] * _step_cost(features.size, features))
+        return USUAL_PASSES * (
+            PASS_NANOSECONDS + features.shape[0] * (STEP_NANOSECONDS + reading_nanoseconds(features))
+        )
 
     def solve(self, task: Task) -> Candidate:
         try:
@@ -65,10 +66,6 @@ class Coordinate(Solver):
         return solve_boxes(task, lambda *arguments: _descend(rows, self.patience, *arguments), task.start, task.tol)
 
 
-def _step_cost(entries: int, features: Array) -> float:
-    return STEP_NANOSECONDS + ENTRY_NANOSECONDS[isinstance(features, np.ndarray)] * entries / features.shape[0]
-
-
 def _descend(rows: Rows, patience: float, box: BoxDual, start: Candidate | None, accuracy: float) -> Candidate:
     """Pass over the pieces that have not settled until their gap is small, then check all of them, and so on."""
     gram = box.gram
@@ -77,7 +74,7 @@ def _descend(rows: Rows, patience: float, box: BoxDual, start: Candidate | None,
     mean_square = float(gram.diagonal.mean()) or 1.0
     stiffness = STIFFNESS * mean_square if box.balanced else float(box.penalises_b)
     problem = pieces.row, pieces.target, pieces.lower, pieces.upper, pieces.ridge, gram.diagonal
-    step_cost = _step_cost(gram.features.size, gram.features)
+    step_cost = STEP_NANOSECONDS + reading_nanoseconds(gram.features)
     active = np.arange(len(pieces))
     violation = math.inf
     gaps: list[float] = []

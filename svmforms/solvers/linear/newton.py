@@ -15,7 +15,7 @@ import numpy as np
 from ..._util.interrupts import checkpoint, seconds_left
 from ...core.box import BoxDual
 from ...core.candidate import Candidate
-from ...kernels.compiled.rows import Rows
+from ...kernels.compiled.rows import Rows, reading_nanoseconds
 from ..base import QUICK_POLISH, Solver, Stalled, Task
 from ..normal_matrix import MOST_FEATURES
 from ..standard import solve_boxes
@@ -34,7 +34,6 @@ USUAL_HESSIANS = 2  # the updates come to this many whole ones
 USUAL_PASSES = 10  # and the steps to this many passes over all the rows
 STEP_NANOSECONDS = 20_000  # for a step's share of Python
 ROW_NANOSECONDS = 10.0  # for each row in a pass
-ENTRY_NANOSECONDS = 0.2  # for each stored feature in a pass
 FLOPS_IN_A_NANOSECOND = 60
 
 
@@ -53,7 +52,7 @@ class Newton(Solver):
         n, p = features.shape
         has_kinks = not (isinstance(task.form, BoxDual) and task.form.has_ridge)
         steps = USUAL_STEPS[has_kinks] * (STEP_NANOSECONDS + p**3 / 3 / FLOPS_IN_A_NANOSECOND)
-        passes = USUAL_PASSES * (ROW_NANOSECONDS * n + ENTRY_NANOSECONDS * features.size)
+        passes = USUAL_PASSES * n * (ROW_NANOSECONDS + reading_nanoseconds(features))
         return steps + passes + USUAL_HESSIANS * features.size * p / FLOPS_IN_A_NANOSECOND
 
     def solve(self, task: Task) -> Candidate:

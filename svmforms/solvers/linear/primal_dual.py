@@ -59,14 +59,17 @@ class PrimalDual(Solver):
         problem = _Problem(task.box_judge.box_for(np.zeros(len(task.samples))))
         point = best = problem.start()
         gap = least_gap = to_beat = 1.0
-        steps, count, most_steps = 0, FIRST_STEPS, LEAST_STEPS
+        steps = 0
+        count = FIRST_STEPS
+        most_steps = LEAST_STEPS
         while steps < most_steps and seconds_left() and math.isfinite(gap):
             point = problem.after_round(point, gap, count)
             gap = problem.gap(point)
             steps += count
             count = int(GROWTH * count)
             if gap <= least_gap:
-                best, least_gap = point, gap
+                best = point
+                least_gap = gap
             if gap < to_beat:
                 to_beat = gap / 2
                 most_steps = max(most_steps, PATIENCE * steps)
@@ -85,7 +88,9 @@ class _Problem:
     def __init__(self, box: BoxDual) -> None:
         features = box.gram.features
         self.X = features if isinstance(features, np.ndarray) else sparse.csr_array(features)
-        self.y, self.lower, self.upper = box.y, box.pieces.lower, box.pieces.upper
+        self.y = box.y
+        self.lower = box.pieces.lower
+        self.upper = box.pieces.upper
         self.has_intercept = box.balanced
         self.lengths = np.sqrt((self.X**2).sum(axis=0))
         self.typical = self.lengths / np.sqrt(np.maximum((self.X != 0).sum(axis=0), 1))  # each feature's usual entry
@@ -154,8 +159,10 @@ class _Problem:
             _steps(columns, means, outside, box, rates, first, moving, last, done, min(count, done + at_once))
         w_moved, beta_moved = (np.sqrt(np.nansum((last[k] - first[k]) ** 2 / rates[k])) for k in range(2))
         rebalancing = np.sqrt(beta_moved / w_moved) if w_moved or beta_moved else 1.0
-        w, beta = point.w.copy(), point.beta.copy()
-        w[features], beta[rows] = last[0][:-1], last[1]
+        w = point.w.copy()
+        w[features] = last[0][:-1]
+        beta = point.beta.copy()
+        beta[rows] = last[1]
         b = last[0][-1] - means @ w[features]
         return self.at(w, b, beta), np.clip(rebalancing, 1 / MOST_REBALANCING, MOST_REBALANCING)
 
@@ -165,7 +172,8 @@ def _rates(block: Matrix, typical: Array, has_intercept: bool) -> tuple[Array, A
 
     The block's norm limits the steps. Most of it comes from the means, so b takes those over where there is a b.
     """
-    squares, transposed = block**2, block.T
+    squares = block**2
+    transposed = block.T
     w_rates = 1 / (squares.sum(axis=0) + typical**2)
     beta_rates = 1 / (squares @ w_rates + 1 / max(1, block.shape[0]))
     b_rate = has_intercept / (beta_rates.sum() or 1.0)
@@ -182,15 +190,26 @@ def _rates(block: Matrix, typical: Array, has_intercept: bool) -> tuple[Array, A
 
 @compiled
 def _steps(
-    columns: Rows, means: Array, outside: Array, box: tuple[Array, Array, Array], rates: Pair,
-    first: Pair, moving: Pair, last: Pair, start: int, stop: int,
-) -> None:  # fmt: skip
+    columns: Rows,
+    means: Array,
+    outside: Array,
+    box: tuple[Array, Array, Array],
+    rates: Pair,
+    first: Pair,
+    moving: Pair,
+    last: Pair,
+    start: int,
+    stop: int,
+) -> None:
     """Change `moving` in place, drawing it back towards `first`, and leave the last plain step in `last`.
 
     b is measured from the columns' `means`. `outside` is [X 1]ᵀβ over the rows that are left out.
     """
     y, lower, upper = box
-    (w_rates, beta_rates), (first_w, first_beta), (w, beta), (last_w, last_beta) = rates, first, moving, last
+    w_rates, beta_rates = rates
+    first_w, first_beta = first
+    w, beta = moving
+    last_w, last_beta = last
     scores = np.empty(len(y))
     for step in range(start, stop):
         back = 1 / (step + 2)

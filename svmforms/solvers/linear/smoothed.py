@@ -12,7 +12,7 @@ from ..._util.machine import blas_threads, compiled, compiled_in_place, compiled
 from ..._util.reductions import greatest
 from ...core.box import BoxDual
 from ...core.candidate import Candidate
-from ...kernels.compiled.rows import Rows, add_row, row_dot
+from ...kernels.compiled.rows import Rows, add_row, reading_nanoseconds, row_dot
 from ..normal_matrix import THREADED_FROM, add_normal_matrix
 from ..stopping import gap_scale, piece_gap
 from .iterate import Iterate
@@ -20,9 +20,8 @@ from .iterate import Iterate
 ROUND_ERROR = 0.5  # a round ends once its squared gradient is this share of Σ smoothing·(β − centre)²
 INTERCEPT_RIDGE = 1e-9  # of the curvature that one row could give b, in case none is inside its band
 LINE_ACCURACY = 0.01  # of the slope at the start of a line
-MOST_LINE_STEPS = 60
+MOST_LINE_STEPS = 60  # three are usual, and bisection would reach the last digit in this many
 WORTH_SHRINKING = 0.7  # of the working pieces, at most, are left when the others are set aside
-ENTRY_NANOSECONDS = 0.25  # to read one feature of a row
 
 
 class Working(NamedTuple):
@@ -77,7 +76,7 @@ class SmoothedPrimal:
 
     def recentre(self, band: float, reach: float) -> None:
         """Start a round from the current β, setting aside the pieces that are further than `reach` from moving."""
-        if reach < np.inf and len(kept := _near(self.working, reach)) < WORTH_SHRINKING * len(self.working.row):
+        if reach < np.inf and 0 < len(kept := _near(self.working, reach)) < WORTH_SHRINKING * len(self.working.row):
             self.point.beta[self.working.place] = self.working.beta
             value = _own_value(self.working)
             self.working = Working(*(values[kept] for values in self.working))
@@ -119,7 +118,7 @@ class SmoothedPrimal:
         working = self.working
         point = self.point
         moves = np.empty(len(working.row))
-        nanoseconds = len(moves) * len(self.rows.values) / len(point.scores) * ENTRY_NANOSECONDS
+        nanoseconds = len(moves) * reading_nanoseconds(self.box.gram.features)
         in_parallel(lambda part: _score(self.rows, working.row[part], direction, moves[part]), len(moves), nanoseconds)
         for_w = direction[:-1]
         for_b = float(direction[-1])

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..._util.arrays import EPSILON, Array
-from ..._util.machine import compiled
+from ..._util.interrupts import checkpoint, seconds_left
+from ..._util.machine import LONGEST_CALL, compiled
 from ...core.batch import Batch
 from ...core.pieces import move_to_total
 from ...kernels.compiled.stored import add_rows, gather
@@ -11,26 +12,36 @@ from ..active_set.steps import polish_block
 from ..base import QUICK_POLISH
 from .descent import FIRST_STEPS, LEVEL_GAIN, NOISE_MARGIN, STEPS_FOR_EACH_ROW
 from .shrinking import unsettled_rows
-from .steps import measure, optimise
+from .steps import measure, optimise, step_nanoseconds
 
 FEWEST_KEPT = 64  # rows, by shrinking
 SETTLING = 0.03  # of the margin: below this violation the rows that shrinking keeps are nearly always the right ones
 POLISHES = 3  # one is usual, but it sees only the rows that shrinking kept
 MOST_ROUNDS = 50  # four are usual
 PATIENCE = 4  # times the usual number of steps
+FEW_STALLS = 2  # one may be a hard case among easy ones
 FOR_ROUNDING = 0.9  # of the gap that is asked for. The rest is left for the certificate's bound on rounding
 
 
 def solve_batch(batch: Batch, tol: float, start: Array | None = None) -> tuple[Array, Array]:
-    """β for every piece, from 0 or near `start`, and each problem's steps. One that takes too many is left there."""
+    """β for every piece, from 0 or near `start`, and each problem's steps.
+
+    A problem that takes too many steps is left there. So is the whole batch, if most do or if time runs out.
+    """
     pieces = batch.pieces
     beta = np.zeros(len(pieces)) if start is None else np.clip(start, pieces.lower, pieces.upper)
     boxes = pieces.target, pieces.lower, pieces.upper, pieces.ridge
-    return beta, _solve_each(batch.K, batch.starts, pieces.row, beta, *boxes, FOR_ROUNDING * tol)
+    steps = np.zeros(len(batch.starts) - 1, np.int64)
+    done = stalled = 0
+    while done < len(steps) and seconds_left() and not (stalled >= FEW_STALLS and 2 * stalled > done):
+        checkpoint()
+        done, more = _solve_some(batch.K, batch.starts, pieces.row, beta, *boxes, FOR_ROUNDING * tol, steps, done)
+        stalled += more
+    return beta, steps
 
 
 @compiled
-def _solve_each(
+def _solve_some(
     K: Array,
     starts: Array,
     row: Array,
@@ -40,15 +51,25 @@ def _solve_each(
     upper: Array,
     ridge: Array,
     accuracy: float,
-) -> Array:
+    steps: Array,
+    problem: int,
+) -> tuple[int, int]:
+    """From this problem on, for as long as one call should last. Returns the next, and 1 if the last one stalled."""
     room = np.empty(len(K) ** 2)
-    steps = np.empty(len(starts) - 1, np.int64)
-    for problem in range(len(starts) - 1):
+    nanoseconds = 0.0
+    while problem < len(steps) and nanoseconds < LONGEST_CALL:
         own = slice(starts[problem], starts[problem + 1])
+        n = len(row[own])
+        most = FIRST_STEPS + PATIENCE * STEPS_FOR_EACH_ROW * n
         move_to_total(beta[own], lower[own], upper[own], 0.0)
-        steps[problem] = _solve(K, row[own], beta[own], target[own], lower[own], upper[own], ridge[own], accuracy, room)
+        taken = _solve(K, row[own], beta[own], target[own], lower[own], upper[own], ridge[own], accuracy, most, room)
         move_to_total(beta[own], lower[own], upper[own], 0.0)
-    return steps
+        steps[problem] = taken
+        problem += 1
+        if taken >= most:
+            return problem, 1
+        nanoseconds += n * n + taken * step_nanoseconds(n)
+    return problem, 0
 
 
 @compiled
@@ -61,6 +82,7 @@ def _solve(
     upper: Array,
     ridge: Array,
     accuracy: float,
+    most_steps: int,
     room: Array,
 ) -> int:
     """Take steps among the unsettled rows, update every residual, and repeat. `room` is for their block of K.
@@ -81,7 +103,6 @@ def _solve(
         largest = max(largest, diagonal[k])
     most_rows, most_free = QUICK_POLISH
     polishes = POLISHES if present <= most_rows else 0
-    most_steps = FIRST_STEPS + PATIENCE * STEPS_FOR_EACH_ROW * n
     steps = 0
     for _ in range(MOST_ROUNDS):
         for k in range(n):

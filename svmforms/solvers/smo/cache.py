@@ -16,9 +16,7 @@ from ...kernels.stored import gathered, row_sum
 SINGLE = float(np.finfo(np.float32).eps)
 SINGLE_RANGE = (1e-12, 1e12)  # of kernel values and scores, so that their squares and products stay within float32's
 SINGLE_ERROR = (1e-25, 0.1)  # of one step's scores, in margins: above its smallest numbers, and well below the margin
-EXPENSIVE_FEATURES = (
-    10  # nanoseconds for an entry, from which even explicit features, with their quick product, are kept
-)
+EXPENSIVE_FEATURES = 10  # nanoseconds for an entry, from which it is kept even though features give quick products
 FEWEST_BYTES = 1e6  # a smaller matrix is computed again faster than a cache is set up
 COLUMNS_AT_ONCE = 512
 WORTH_FILLING = 4  # times a block's own entries that may be computed, so as to keep its columns whole

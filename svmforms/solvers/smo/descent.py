@@ -11,7 +11,7 @@ from ..active_set.polish import MOST_FREE
 from ..base import Stalled
 from .cache import SINGLE, KernelSupply
 from .shrinking import Survey
-from .steps import MOST_ROWS, measure, optimise
+from .steps import MOST_ROWS, measure, optimise, step_nanoseconds
 
 # The sizes and gains were found by timing. A factor of two either way changes a fit's time by a few per cent.
 SMALL = 400  # a problem of no more rows is one block, in float64
@@ -28,7 +28,7 @@ EARLY = 1 / 16  # while fewer of the rows than this are support vectors, samplin
 HELD_WHOLE = 3  # rows for each free one, up to which they are all worked on as one block
 FIRST_BLOCK = 256  # rows, while all of them violate alike and the choice among them is blind
 BLOCK_SHARE = 0.5  # of the rows, at most
-DROWSY = 0.25  # of the scores' scale: the violation from which rows may sleep
+SLEEP_FROM = 0.25  # of the scores' scale: the violation from which rows may sleep
 SLEEP_DISTANCE = 2.0  # violations from the margin, beyond which they do
 STAYING_AWAKE = 0.75  # of the rows, at most, or the others are not worth a sleep
 NOISE_MARGIN = 8  # a violation within this many times the expected rounding error is no violation
@@ -65,7 +65,7 @@ class Descent:
         self.residual = self.target - scores - self.ridge * self.beta
         self.awake = self.rows
         self.asleep: list[tuple[Array, Array, Array]] = []  # rows, those that stayed awake, and the latter's β then
-        self.drowsy = DROWSY * box.score_scale
+        self.sleep_from = SLEEP_FROM * box.score_scale
         self.steps = 0
         self.calls = 0
         self.moved_in_float32 = 0.0  # Σ(Δβ)² over the updates since the last refresh
@@ -109,7 +109,7 @@ class Descent:
                 if len(rows) <= SMALL or self.supply.holds(rows):
                     self.work_on(rows, rows, max(goal, violation / MOST_GAIN))
                     continue
-                if rows is self.awake and self.lull(survey):
+                if rows is self.awake and self.put_to_sleep(survey):
                     rows = self.awake
                     continue
                 kept, others, gain = self.shrink(rows, survey)
@@ -135,12 +135,12 @@ class Descent:
             return rows[chosen], rows[~chosen], SAMPLE_GAIN
         return kept, others, LEVEL_GAIN
 
-    def lull(self, survey: Survey) -> bool:
+    def put_to_sleep(self, survey: Survey) -> bool:
         """Near the end, put to sleep the rows that are much further from the margin than anything has still to move.
 
         Their β is held, and their residuals are not updated until they `wake`. Returns whether enough of them slept.
         """
-        if not survey.violation < self.drowsy:
+        if not survey.violation < self.sleep_from:
             return False
         distance = SLEEP_DISTANCE * survey.violation
         awake, sleepers = survey.within(self.awake, survey.bottom - distance, survey.top + distance)
@@ -162,7 +162,7 @@ class Descent:
         self.awake = self.rows
         self.lower = self.box.pieces.lower
         self.upper = self.box.pieces.upper
-        self.drowsy /= LEVEL_GAIN  # in case any was wrong to sleep
+        self.sleep_from /= LEVEL_GAIN  # in case any was wrong to sleep
 
     def choose(self, rows: Array, survey: Survey, last: Array) -> Array:
         """The worst violators on each side, with up to half of the block kept from the last one's free rows."""
@@ -183,8 +183,7 @@ class Descent:
         before = self.beta[block]
         most = STEPS_FOR_EACH_ROW * len(block) // 2
         if block is rows:
-            step_nanoseconds = 25 + len(block) / 2
-            most = int(min(LONGEST_CALL / step_nanoseconds, FIRST_STEPS + self.effort + 2 * most))
+            most = int(min(LONGEST_CALL / step_nanoseconds(len(block)), FIRST_STEPS + self.effort + 2 * most))
         most = int(max(0, min(most, self.most_steps - self.steps)))
         just_under = 0.9 * goal  # so that the block's own rounding does not leave it just over
         self.calls += 1

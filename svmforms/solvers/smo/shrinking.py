@@ -8,7 +8,7 @@ from ..._util.arrays import Array
 from ..._util.machine import compiled_briefly, compiled_part
 
 BIN_SHIFT = 20  # leaves a float32's exponent and three bits, so that a bin's ends are within an eighth of each other
-BINS = 1 << (31 - BIN_SHIFT)
+BINS = 1 << (31 - BIN_SHIFT)  # one for each pattern of those bits
 INFINITY_BITS = int(np.float32(np.inf).view(np.int32))
 
 

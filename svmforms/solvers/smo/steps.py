@@ -6,6 +6,7 @@ and an argmax is an integer max over the value's bits, with the row's index in t
 """
 
 import numpy as np
+from numba.extending import register_jitable
 
 from ..._util.arrays import Array
 from ..._util.machine import compiled, compiled_briefly, compiled_part
@@ -24,6 +25,12 @@ FLATTEST = (1e-30, 1e-250)
 
 # The certificate may scale the classifier up by this much: if no multiplier is at a limit, and otherwise.
 STRETCH = (1e-6, 1e-11)
+
+
+@register_jitable
+def step_nanoseconds(rows: int) -> float:
+    """Roughly how long a step takes on a block of this many rows."""
+    return 60 + rows / 2
 
 
 @compiled_part
