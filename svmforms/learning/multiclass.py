@@ -20,6 +20,7 @@ from ..core.functions import PreciseSum
 from ..core.samples import Samples
 from ..errors import InputError, SVMError
 from ..formulations.base import Formulation, is_built_in
+from ..kernels.base import Gram
 from ..kernels.features import Linear
 from ..solution import Solution
 from ..solvers.base import Solver, Task
@@ -115,6 +116,7 @@ class Reduction:
         self.pairwise = scheme.name == "ovo" or len(data.classes) == 2
         classes = range(len(data.classes))
         self.problems: list[Sides] = [*combinations(classes, 2)] if self.pairwise else [(None, one) for one in classes]
+        self._gram: Gram | None = None  # only during `solve`
         self._answers: list[Settled | Answer | Solution] = []
 
     def _samples(self, data: TrainingData, negative: int | None, positive: int) -> Samples:
@@ -127,10 +129,18 @@ class Reduction:
             data.derived(y=y, weights=data.weights * (y >= 0), classes=data.classes[[negative, positive]])
         )
 
+    def _sharing_gram(self, samples: Samples) -> Samples:
+        """Against the rest, every problem has the same rows, unless it has merged some."""
+        if self.pairwise or len(samples) < np.count_nonzero(self.data.weights):
+            return samples
+        self._gram = samples.gram if self._gram is None else self._gram
+        return samples.with_gram(self._gram)
+
     def solve(self, narrowed: Narrowed, starts: Iterator[Solution]) -> tuple[Functions, list[Certificate]]:
         """Every problem's function and certificate. The solvers are given the `narrowed` data."""
         data = self.data
         results = self._results(narrowed, starts)
+        self._gram = None
         collector = Collector(narrowed)
         for result in results:
             if isinstance(result, Settled):
@@ -184,7 +194,7 @@ class Reduction:
     def _solved(self, narrowed: Narrowed, sides: Sides, earlier: Solution | None) -> _Solved:
         """One problem's result, or an error that names the classes."""
         scheme = self.scheme
-        samples = self._samples(narrowed.data, *sides)
+        samples = self._sharing_gram(self._samples(narrowed.data, *sides))
         start = None if earlier is None else start_from(earlier, scheme.formulation, samples)
         try:
             solution = self._solution(sides, samples, start)

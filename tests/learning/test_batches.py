@@ -167,4 +167,4 @@ def test_a_batch_keeps_to_the_time_limit():
     with interrupts.time_limited(1e-9):
         assert not solve_batch(hard_batch(20), 1e-6)[1].any()
     with pytest.raises(sf.NotCertified, match="time limit"):
-        sf.SVMClassifier(time_limit=1e-9).fit(*many_classes(360, 9))
+        sf.SVMClassifier(sf.Penalised(1e5), sf.RBF(0.001), time_limit=1e-9).fit(*many_classes(1800, 6))

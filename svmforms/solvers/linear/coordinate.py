@@ -50,9 +50,8 @@ class Coordinate(Solver):
 
     def cost(self, task: Task) -> float:
         features = task.samples.gram.features
-        return USUAL_PASSES * (
-            PASS_NANOSECONDS + features.shape[0] * (STEP_NANOSECONDS + reading_nanoseconds(features))
-        )
+        step = STEP_NANOSECONDS + reading_nanoseconds(features)
+        return USUAL_PASSES * (PASS_NANOSECONDS + features.shape[0] * step)
 
     def solve(self, task: Task) -> Candidate:
         try:
