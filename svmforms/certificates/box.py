@@ -26,6 +26,7 @@ from .verdict import Classifier, Verdict, better
 # The classifier may be scaled up a little, so that rows which are just inside the margin do not each cost C times that.
 LONGEST_STRETCH = 1e-6  # beyond this, the answer is a different one and not a rounded one
 STRETCHES = np.array([1e-12, 1e-9, LONGEST_STRETCH])  # one is tried for the rows that are within each of these
+SLACK_STRETCH = 10  # times the overrun of a budget that only rounding passes: stretching lessens the slack too
 WORTH_STRETCHING = 1e-11  # a gap below this is mostly the rounding bound, which no stretch removes
 
 CANCELLED = 1e-11  # scores this small beside the terms of their sums are what rounding left of w = 0
@@ -208,9 +209,10 @@ class BoxJudge:
         if sound and best.gap <= self.tol:  # then only rounding is worth clearing
             longest = max(STRETCHES[0], min(2 * greatest(error), STRETCHES[1]))
         to_clear = error + 2 * EPSILON * abs(b)  # since stretching rounds b too
-        for share in set(
-            shortfalls(point.residuals, to_clear, pieces.target, pieces.ridge, np.minimum(STRETCHES, longest))
-        ):
+        shares = set(shortfalls(point.residuals, to_clear, pieces.target, pieces.ridge, np.minimum(STRETCHES, longest)))
+        if not best.feasible and SLACK_STRETCH * best.violation <= min(longest, STRETCHES[1]):
+            shares.add(SLACK_STRETCH * best.violation)
+        for share in shares:
             if share > 0:
                 t = stretch_for(share)
                 stretched = _stretched(point, error, t, measured.rescaling)

@@ -56,7 +56,8 @@ class Verdict:
     def to_rounding(self) -> bool:
         """Whether it is as good as float64 allows, even if the scores are tiny, with no α merely close to 0."""
         scores = self.classifier.scores
-        stretched_by = 0.0 if self.point is None else min(4 * greatest(self.point.error), MOST_SCORE_ERROR)
+        error = 0.0 if self.point is None else 4 * greatest(self.point.error)
+        stretched_by = min(error + max(0.0, self.classifier.stretch - 1), MOST_SCORE_ERROR)
         if self.certificate.kkt > (MACHINE_ACCURACY + stretched_by) * min(1, 100 * (greatest(scores) - least(scores))):
             return False
         size = np.abs(self.candidate.alpha)
