@@ -11,14 +11,15 @@ import warnings
 import numpy as np
 from matplotlib.figure import Figure
 
+import svmforms as sf
 from svmforms.visual import style
 
 from .. import figures
-from . import fits, resources, workflows
+from . import fits, problems, resources, workflows
 from .contests import contest, in_process
 from .timing import geometric_mean
 
-REPORTED_SEED = 2027  # the constants in the solvers were tuned on seed 0
+REPORTED_SEED = 1  # which played no part in tuning the solvers
 CONTESTS = [fits.two_classes, fits.classes, fits.other_forms, fits.dense, fits.text, fits.l1]
 IN_PROCESS = [fits.public, fits.precomputed]
 WORKFLOWS = [
@@ -29,6 +30,18 @@ WORKFLOWS = [
     workflows.declarative,
 ]
 KINDS = {kind.__name__: kind for kind in (*CONTESTS, *IN_PROCESS, *WORKFLOWS)}
+
+
+def compile_everything():
+    """Each kind of work once, on small data, so that no run which is timed only once includes numba's compiling."""
+    rng = np.random.default_rng(0)
+    for n in (100, 3000):
+        X, y = problems.clusters(rng, n, 200, 3)
+        for kernel in (sf.RBF(), sf.Linear()):
+            sf.SVMClassifier(kernel=kernel).fit(X, y)
+            sf.solve(sf.Penalised(), X, y > 0, kernel=kernel, solver="smo" if n == 100 else "auto", tol=1e-10)
+    for formulation in (sf.Penalised(), sf.L1()):
+        sf.solve(formulation, *problems.text(rng, 2000))
 
 
 def measured(kind, seed):
@@ -78,6 +91,7 @@ def main():
     if unknown := set(args.parts) - {*KINDS, "resources"}:
         parser.error(f"there is no part {unknown.pop()!r}")
     warnings.simplefilter("ignore")
+    compile_everything()
     print("| Work | Cases | Ratio | Range | The command | The peer's gap |\n|---|--:|--:|---|---|---|")
     results = {}
     for name, kind in KINDS.items():

@@ -23,7 +23,7 @@ TOL = 1e-6
 LEAST_GAIN = 2e-7  # by which ν must exceed the mean slack, as the manual's limits state
 ILL_CONDITIONED = 1e9  # C × max Kᵢᵢ, past which they allow `Nu` and `InverseMargin` to need the polish
 LOWERED = {
-    descent: {"SMALL": 4, "BLOCK": 4, "FEWEST_KEPT": 2, "SAMPLED_FROM": 2, "EARLY": 0.5}
+    descent: {"SMALL": 4, "HELD_FOR_A_SEARCH": 12, "BLOCK": 4, "FEWEST_KEPT": 2, "SAMPLED_FROM": 2, "EARLY": 0.5}
     | {"HELD_WHOLE": 2, "SINGLE": 1e-4},  # with float32 taken for coarser than it is, residuals are refreshed
     cache: {"EXPENSIVE": 0, "FEWEST_BYTES": 0},
 }

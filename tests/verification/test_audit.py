@@ -176,3 +176,13 @@ def test_labels_stay_text_in_a_notebook():
 def test_what_cannot_be_audited_is_refused(model, y, settings, cause):
     with pytest.raises(sf.InputError, match=cause):
         sf.audit(model, X, y, **settings)
+
+
+def test_support_vectors_that_are_listed_by_row_as_intels_extension_lists_them():
+    model = svm.SVC().fit(X, TWO)
+    expected = sf.audit(model, X, TWO).gap
+    order = model.support_.argsort()
+    model.support_ = model.support_[order]
+    model.support_vectors_ = model.support_vectors_[order]
+    model.dual_coef_ = model.dual_coef_[:, order]
+    assert sf.audit(model, X, TWO).gap == pytest.approx(expected)

@@ -53,6 +53,7 @@ class SmoothedPrimal:
     def __init__(self, rows: Rows, box: BoxDual, start: Candidate | None) -> None:
         pieces = box.pieces
         self.rows = rows
+        self.row_nanoseconds = reading_nanoseconds(box.gram.features)
         self.box = box
         self.point = point = Iterate.at(box, start)
         self.summed = np.append(point.w, point.beta.sum())  # Σβφ, and then Σβ
@@ -66,13 +67,13 @@ class SmoothedPrimal:
         self.size = len(self.summed) - (not (box.balanced or box.penalises_b))
         self.hessian = np.zeros((len(self.summed),) * 2)  # of the loss alone
         self.gradient = np.zeros(len(self.summed))
-        self._find_gradient()
+        self.b_ridge = float(box.penalises_b)
         self._work_on_all(np.zeros(len(pieces)))
         self.band = math.nan
 
     def relative_gap(self) -> float:
         """Of the whole problem, as it was last restored."""
-        return self.point.relative_gap(self._mismatch())
+        return self.point.relative_gap(self._find_gradient()[0])
 
     def recentre(self, band: float, reach: float) -> None:
         """Start a round from the current β, setting aside the pieces that are further than `reach` from moving."""
@@ -118,17 +119,12 @@ class SmoothedPrimal:
         working = self.working
         point = self.point
         moves = np.empty(len(working.row))
-        nanoseconds = len(moves) * reading_nanoseconds(self.box.gram.features)
+        nanoseconds = len(moves) * self.row_nanoseconds
         in_parallel(lambda part: _score(self.rows, working.row[part], direction, moves[part]), len(moves), nanoseconds)
-        for_w = direction[:-1]
-        for_b = float(direction[-1])
-        bend = float(for_w @ for_w) + self.box.penalises_b * for_b**2
-        slope = float(self.gradient @ direction)
-        t = _line_search(working, self.smoothing, self.centre, self.rate, moves, slope, bend)
+        terms = self.smoothing, self.centre, self.rate
+        t, point.b = _line_search(working, *terms, moves, direction, self.gradient, point.w, point.b, self.b_ridge)
         if not math.isfinite(t):
             return None
-        point.w += t * for_w
-        point.b += t * for_b
         return self._respond()
 
     def _work_on_all(self, held: Array) -> None:
@@ -139,24 +135,19 @@ class SmoothedPrimal:
 
     def _respond(self) -> Progress:
         """β follows the residuals. A round is solved by the relative criterion of Solodov and Svaiter (1999)."""
-        point = self.point
         terms = self.smoothing, self.centre, self.rate
         self.inside, gap, value, proximity = _respond(self.rows, self.working, *terms, self.summed)
-        self._find_gradient()
-        mismatch = self._mismatch()
-        norm2 = float(point.w @ point.w) + self.box.penalises_b * point.b**2
+        mismatch, norm2 = self._find_gradient()
         scale = gap_scale(self.settled_value + value - norm2 / 2, norm2)
         return Progress((gap + mismatch / 2) / (scale or math.ulp(0)), mismatch <= ROUND_ERROR * proximity)
 
-    def _find_gradient(self) -> None:
+    def _find_gradient(self) -> tuple[float, float]:
+        """Returns its squared length, and ‖w‖² with any penalty on b."""
         box = self.box
-        np.subtract(self.point.w, self.summed[:-1], out=self.gradient[:-1])
-        if box.balanced or box.penalises_b:
-            self.gradient[-1] = (self.point.b if box.total is None else box.total) - self.summed[-1]
-
-    def _mismatch(self) -> float:
-        for_w = self.gradient[:-1]
-        return float(for_w @ for_w) + self.excess_weight * float(self.gradient[-1]) ** 2
+        point = self.point
+        has_b = box.balanced or box.penalises_b
+        self.gradient[-1] = (point.b if box.total is None else box.total) - self.summed[-1] if has_b else 0.0
+        return _gradient(point.w, point.b, self.summed, self.gradient, self.excess_weight, self.b_ridge)
 
     def _clear_hessian(self) -> None:
         self.hessian[:] = 0
@@ -169,13 +160,11 @@ class SmoothedPrimal:
         if is_afresh:
             self.hessian[:] = 0
         add_normal_matrix(self.hessian, self.box.gram.features, self.rows, rows, weights)
-        system = self.hessian[: self.size, : self.size].copy()
         p = len(self.point.w)
-        _add_to_diagonal(system, p, 1.0 if self.box.penalises_b else INTERCEPT_RIDGE * self.rate[0])
+        system = _system(self.hessian, self.size, self.b_ridge or INTERCEPT_RIDGE * self.rate[0])
+        direction = -self.gradient
         with blas_threads() if p >= THREADED_FROM else nullcontext():
-            _, solved, failed = linalg.lapack.dposv(system.T, self.gradient[: self.size], overwrite_a=True)
-        direction = np.zeros(p + 1)
-        direction[: self.size] -= solved
+            _, direction[: self.size], failed = linalg.lapack.dposv(system.T, direction[: self.size], overwrite_a=True)
         return None if failed else direction
 
 
@@ -220,10 +209,28 @@ def _changes(row: Array, rate: Array, inside: Array, held: Array) -> tuple[Array
     return rows[:count], weights[:count], is_afresh
 
 
+@compiled
+def _system(hessian: Array, size: int, for_b: float) -> Array:
+    """The lower triangle of the whole objective's Hessian, in its first `size` rows."""
+    system = np.empty((size, size))
+    for i in range(size):
+        for k in range(i + 1):
+            system[i, k] = hessian[i, k]
+        system[i, i] += 1.0 if i < len(hessian) - 1 else for_b
+    return system
+
+
 @compiled_in_place
-def _add_to_diagonal(system: Array, features: int, for_b: float) -> None:
-    for k in range(len(system)):
-        system[k, k] += 1.0 if k < features else for_b
+def _gradient(
+    w: Array, b: float, summed: Array, gradient: Array, excess_weight: float, b_ridge: float
+) -> tuple[float, float]:
+    mismatch = excess_weight * gradient[-1] ** 2
+    norm2 = b_ridge * b * b
+    for k in range(len(w)):
+        gradient[k] = w[k] - summed[k]
+        mismatch += gradient[k] ** 2
+        norm2 += w[k] ** 2
+    return mismatch, norm2
 
 
 @compiled_in_place
@@ -292,12 +299,26 @@ def _along(
 
 @compiled_in_place
 def _line_search(
-    pieces: Working, smoothing: Array, centre: Array, rate: Array, moves: Array, slope: float, bend: float
-) -> float:
-    """The t at which the slope is about 0, by Newton's method inside a bracket. The residuals are moved there.
+    pieces: Working,
+    smoothing: Array,
+    centre: Array,
+    rate: Array,
+    moves: Array,
+    direction: Array,
+    gradient: Array,
+    w: Array,
+    b: float,
+    b_ridge: float,
+) -> tuple[float, float]:
+    """The t at which the slope is about 0, by Newton's method inside a bracket, and b there.
 
-    `slope` is the objective's at t = 0, and `bend` is the curvature of ½‖w‖².
+    w and the residuals are moved there too.
     """
+    slope = gradient[-1] * direction[-1]
+    bend = b_ridge * direction[-1] ** 2  # the curvature of the penalty
+    for k in range(len(w)):
+        slope += gradient[k] * direction[k]
+        bend += direction[k] ** 2
     low = 0.0
     high = np.inf
     t = 1.0
@@ -312,4 +333,6 @@ def _line_search(
     residual = pieces.residual
     for j in range(len(moves)):
         residual[j] -= t * moves[j]
-    return t
+    for k in range(len(w)):
+        w[k] += t * direction[k]
+    return t, b + t * direction[-1]

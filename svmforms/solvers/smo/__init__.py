@@ -18,7 +18,7 @@ from .proximal import Proximal
 
 MOST_RESUMED = 5  # times that it goes on, to a tighter accuracy, after the certificate has said no
 RESUMED_IN_FLOAT32 = 3
-PAIR_NANOSECONDS = 6.0  # for the steps, over the square of the number of pieces
+PAIR_NANOSECONDS = 10.0  # for the steps, over the square of the number of pieces
 
 
 @dataclass
@@ -109,4 +109,6 @@ class Run:
         dtype = np.float32 if single else np.float64
         if self.supply is None or self.supply.gram is not box.gram or self.supply.dtype != dtype:
             self.supply = KernelSupply(box, dtype, self.most_bytes)
+            if self.is_search and len(box.y) <= levels.HELD_FOR_A_SEARCH:
+                self.supply.block(self.supply.rows)
         return self.supply

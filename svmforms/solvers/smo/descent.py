@@ -15,6 +15,7 @@ from .steps import MOST_ROWS, measure, optimise, step_nanoseconds
 
 # The sizes and gains were found by timing. A factor of two either way changes a fit's time by a few per cent.
 SMALL = 400  # a problem of no more rows is one block, in float64
+HELD_FOR_A_SEARCH = 800  # rows, up to which they are one block, since each box of the search uses it again
 BLOCK = 512  # the most rows of a block that is chosen from among others
 BLOCK_GAIN = 10.0  # how far a block's violation must fall before the other rows are consulted
 LEVEL_GAIN = 30.0  # the same, for the rows that shrinking kept

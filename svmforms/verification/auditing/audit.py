@@ -142,7 +142,7 @@ class _Source:
         if self.estimator is None:
             support = found_rows(model, X, classes, targets)
         else:
-            support = listed_rows(model, self.estimator.svm.support_, X, weights, classes)
+            support = listed_rows(model, self.estimator.svm.support_[self.estimator.order], X, weights, classes)
         return KernelProblems(model, self.kernel(), self.training, X, y, weights, support)
 
 

@@ -79,6 +79,13 @@ class Unwrapped:
         """The fitted numbers. There were `n` training rows."""
         return self._linear_model(n) if self.kind in LINEAR else self._kernel_model()
 
+    @property
+    def order(self) -> Array:
+        """Of the support vectors, by class. Intel's extension lists those of two classes by row, with mixed signs."""
+        is_positive = dense(self.svm.dual_coef_)[0] > 0
+        is_mixed = len(getattr(self.svm, "classes_", ())) == 2 and np.count_nonzero(np.diff(is_positive)) > 1
+        return np.argsort(is_positive & is_mixed, kind="stable")
+
     def _kernel_model(self) -> KernelModel:
         svm = self.svm
         labels = getattr(svm, "classes_", np.zeros(0))
@@ -86,8 +93,8 @@ class Unwrapped:
         is_named = isinstance(svm.kernel, str)
         settings = {"gamma": svm._gamma, "coef0": svm.coef0, "degree": svm.degree} if is_named else {}
         counts = svm.n_support_ if len(labels) else np.array([len(svm.support_)])
-        vectors = svm.support_vectors_ if is_named and svm.kernel != "precomputed" else np.zeros((0, 0))
-        functions = sign * dense(svm.dual_coef_), -sign * svm.intercept_
+        vectors = svm.support_vectors_[self.order] if is_named and svm.kernel != "precomputed" else np.zeros((0, 0))
+        functions = sign * dense(svm.dual_coef_)[:, self.order], -sign * svm.intercept_
         name = svm.kernel if is_named else "precomputed"
         return KernelModel(SVM_TYPES[self.kind], name, settings, labels, counts, *functions, vectors)
 
