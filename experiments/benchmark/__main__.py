@@ -7,6 +7,7 @@ Each case's own line goes to the standard error as it is measured.
 import argparse
 import sys
 import warnings
+from collections import defaultdict
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -55,27 +56,36 @@ def measured(kind, seed):
         yield result
 
 
+def by_case(results):
+    """One ratio for each case, over the interfaces that timed it within this process."""
+    ratios = defaultdict(list)
+    for result in results:
+        if result.interface != "command":
+            ratios[result.case].append(result.ratio)
+    return [geometric_mean(own) for own in ratios.values()]
+
+
 def row(title, results):
     called = [result for result in results if result.interface != "command"]
-    ratios = [result.ratio for result in called]
+    ratios = by_case(results)
     commands = " and ".join(f"{result.ratio:.2g}" for result in results if result.interface == "command")
     gaps = [result.their_gap for result in called if np.isfinite(result.their_gap)]
     their_gaps = f"{np.median(gaps):.0e}, up to {max(gaps):.0e}" if gaps else ""
     cells = f"**{geometric_mean(ratios):.3g}**", f"{min(ratios):.2g} to {max(ratios):.3g}", commands, their_gaps
-    return f"| {title} | {len({result.case for result in called})} | {' | '.join(cells)} |"
+    return f"| {title} | {len(ratios)} | {' | '.join(cells)} |"
 
 
 def picture(results):
     figure = Figure(figsize=(8, 0.36 * len(results) + 0.9), layout="constrained")
     axes = figure.subplots()
     for height, own in enumerate(results.values()):
-        ratios = [result.ratio for result in own if result.interface != "command"]
+        ratios = by_case(own)
         axes.plot(ratios, [height] * len(ratios), "o", color=style.PALETTE[0], alpha=0.35, markeredgewidth=0)
         axes.plot(geometric_mean(ratios), height, "|", color=style.INK, markersize=15, markeredgewidth=2)
     axes.axvline(1, color=style.GREY, linewidth=1)
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.set_xlabel("The fastest peer's time over ours: each case, and their geometric mean")
+    axes.set_xlabel("Peer's time over ours: each case, and their mean")
     axes.set_yticks(range(len(results)), [title.replace("`", "") for title in results])
     axes.invert_yaxis()
     axes.grid(axis="y", color=style.FAINT)

@@ -85,3 +85,10 @@ def test_read_only_data_are_taken():
     X, y = text(300)
     X.data.flags.writeable = False
     assert sf.solve(sf.Penalised(1), X, y, solver="coordinate", finish=False).certificate
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_newtons_w_is_the_sum_of_its_support_vectors(seed):
+    X, y = blobs(5000, 20, seed=seed)
+    solution = sf.solve(sf.SquaredHinge(0.01), X, y, solver="newton", finish=False)
+    assert np.linalg.norm(X.T @ solution.coef - solution.w) <= 5e-6 * np.linalg.norm(solution.w)

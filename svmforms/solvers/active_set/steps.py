@@ -23,7 +23,6 @@ CANCELLED = 1e-7  # a squared distance under this share of the largest Kᵢᵢ h
 FEATURE_NOISE = 1e-22  # in a refined squared distance through features: a distance with five digits above rounding
 GRAM_NOISE = 16 * EPSILON  # in one through K, where nothing is squared after the rounding
 LONGEST_NEWTON = 2.0  # a Newton step's length is 1 but for rounding
-STEPS_FROM_NEAR = 5  # for each row, from a point that is all but optimal
 EQUAL_SHARE = 1 / 8  # of the noise: residuals this close are equal, and leave the rest of it for the other rows
 
 
@@ -333,19 +332,3 @@ def run(s: State, noise: float, steps: int) -> bool:
         if not admit(s, j):
             s.status[j] = BARRED
     return False
-
-
-@compiled
-def polish_block(K: Array, rows: Array, beta: Array, residual: Array, lower: Array, upper: Array, noise: float) -> None:
-    """For compiled code: optimise β over a few rows, whose block, with the ridge, is K. Only β is changed."""
-    n = len(rows)
-    own = np.zeros((5, n))
-    for k in range(n):
-        own[1, k] = lower[rows[k]]
-        own[2, k] = upper[rows[k]]
-        own[3, k] = beta[rows[k]]
-        own[4, k] = residual[rows[k]]
-    state = new_state(K, np.empty((n, 0)), own[0], own[1], own[2], own[3], own[4], np.empty(0))
-    run(state, noise, STEPS_FROM_NEAR * n)
-    for k in range(n):
-        beta[rows[k]] = state.beta[k]

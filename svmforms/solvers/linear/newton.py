@@ -22,6 +22,7 @@ from ..standard import solve_boxes
 from .smoothed import SmoothedPrimal
 
 MOST_STEPS = 500  # fifty is usual
+SPARE_STEPS = 3  # after the gap is reached, so that w is Σβφ to the same accuracy, and not only to its root
 NARROWER = 0.2  # the band's factor after a round that was easy
 EASY = 5  # steps in such a round
 NARROWEST = 1e-9  # of the scores' scale. Below it, β = residual/smoothing would have too few digits
@@ -70,6 +71,7 @@ def _solve(rows: Rows, box: BoxDual, start: Candidate | None, accuracy: float) -
     band = box.score_scale * min(1.0, primal.relative_gap() ** 0.5)
     reach = np.inf  # the distance from its kink within which a piece is kept
     kept_within = KEPT_WITHIN
+    spare_steps = SPARE_STEPS
     steps = 0
     while True:
         band = max(band, NARROWEST * box.score_scale)
@@ -82,7 +84,9 @@ def _solve(rows: Rows, box: BoxDual, start: Candidate | None, accuracy: float) -
             if progress is None:
                 primal.restore()
                 raise Stalled(primal.point.candidate())
-            if progress.gap <= accuracy or progress.round_is_solved:
+            if progress.gap <= accuracy and progress.mismatch > accuracy**2 and spare_steps:
+                spare_steps -= 1
+            elif progress.gap <= accuracy or progress.round_is_solved:
                 break
         reach = kept_within * band
         band *= NARROWER if steps - first <= EASY else 1

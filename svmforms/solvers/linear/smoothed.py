@@ -41,6 +41,7 @@ class Working(NamedTuple):
 
 class Progress(NamedTuple):
     gap: float  # relative, if the pieces that are set aside are right
+    mismatch: float  # the part of that which is ½‖w − Σβφ‖²
     round_is_solved: bool
 
 
@@ -139,7 +140,8 @@ class SmoothedPrimal:
         self.inside, gap, value, proximity = _respond(self.rows, self.working, *terms, self.summed)
         mismatch, norm2 = self._find_gradient()
         scale = gap_scale(self.settled_value + value - norm2 / 2, norm2)
-        return Progress((gap + mismatch / 2) / (scale or math.ulp(0)), mismatch <= ROUND_ERROR * proximity)
+        scale = scale or math.ulp(0)
+        return Progress((gap + mismatch / 2) / scale, mismatch / 2 / scale, mismatch <= ROUND_ERROR * proximity)
 
     def _find_gradient(self) -> tuple[float, float]:
         """Returns its squared length, and ‖w‖² with any penalty on b."""

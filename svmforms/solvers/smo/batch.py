@@ -8,7 +8,7 @@ from ..._util.machine import LONGEST_CALL, compiled
 from ...core.batch import Batch
 from ...core.pieces import move_to_total
 from ...kernels.compiled.stored import add_rows, gather
-from ..active_set.steps import polish_block
+from ..active_set.block import polish_block
 from ..base import QUICK_POLISH
 from .descent import FIRST_STEPS, LEVEL_GAIN, NOISE_MARGIN, STEPS_FOR_EACH_ROW
 from .shrinking import unsettled_rows
