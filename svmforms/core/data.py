@@ -59,7 +59,8 @@ class TrainingData:
         n = checked.shape[0]
         if n == 0:
             raise InputError("X has no rows")
-        if checked.size <= MOST_COPIED:  # so that later changes to X reach no solution's `exact` or plots
+        is_read_again = not kernel.takes_matrix or n <= MOST_EXACT_ROWS  # by a solution's `exact` or its plots
+        if is_read_again and checked.size <= MOST_COPIED:  # so that later changes to X reach neither
             checked = checked.copy()
         weights = _weights(sample_weight, n)
         unrounded = _unrounded(X, checked), _unrounded(sample_weight, weights)
