@@ -13,7 +13,7 @@ from ..certificates.verdict import Verdict
 from ..core.candidate import Candidate
 from ..core.search import Search
 from ..core.tolerances import MACHINE_ACCURACY, MARGIN_TOLERANCE
-from .base import BoxSolver, Task
+from .base import BoxSolver, Stalled, Task
 
 MOST_SOLVES = 150  # a search takes about ten, and bisection to the last digit about fifty
 ROUGH = 1e-3  # the accuracy of a solve that is far from the target
@@ -122,6 +122,8 @@ class _Searcher:
             self.is_rescored = True
         answer = self.solve_box(self.form.box(value), start, accuracy)
         balance = self.form.balance(value, answer, accuracy, self.task.tol)
+        if not 0 < balance.value < math.inf:  # the multipliers have overflowed, from a start that was far out
+            raise Stalled(answer)
         if balance.have == 0 and accuracy > self.final:
             return self._solved(value, answer, self.final)
         return _Point(balance.value, answer, balance.have, balance.want, accuracy == self.final), accuracy

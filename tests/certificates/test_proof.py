@@ -256,3 +256,9 @@ def test_support_vectors_are_counted_alike_and_said_not_to_be_unique():
     assert "(not unique)" in repr(sf.solve(sf.HardMargin(), *SEVEN))
     assert "not unique" in repr(sf.compare(*SEVEN, C=100))
     assert sf.solve(sf.HardMargin(), *FOUR).support_is_unique
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_search_whose_multipliers_overflow_goes_on_to_other_means():
+    problem = proof_trials.drawn(np.random.default_rng([0, 15185]), proof_trials.KINDS[15185 % len(proof_trials.KINDS)])
+    assert proof_trials.outcome(problem).islower()
